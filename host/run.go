@@ -160,7 +160,7 @@ func (r *Run) in(project string, isRoot bool) *Run {
 func (r *Run) UsesProject(tool string) bool {
 	anyTool := tool == "" || r.opts.Search || r.opts.Only != ""
 	return !r.opts.Remote && slices.ContainsFunc(r.host.fleet.Current().Entries, func(e *fleet.Entry) bool {
-		isProjects := e.Config.Scope == config.ScopeProject && !e.Config.Disabled
+		isProjects := e.Config.Scope.HasProject() && !e.Config.Disabled
 		return isProjects && r.view().Selects(&e.Config) && (anyTool || e.Policy().MayOwn(tool))
 	})
 }

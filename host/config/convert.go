@@ -77,7 +77,7 @@ func (x *converter) serverBlock(s Server) {
 	switch {
 	case s.Command.IsZero():
 		s.keys().clear(func(k key) bool { return k.needs == aCommand })
-	case s.Cwd.IsZero() && s.Scope != ScopeProject:
+	case s.Cwd.IsZero() && !s.Scope.HasProject():
 		s.Cwd = Text(".") // The default is the folder of the file, and the new file may be saved elsewhere.
 	}
 	x.block("server "+x.label(s.Name), func() { s.keys().write(x) })

@@ -31,6 +31,7 @@ func (s *Server) keys() table {
 		{name: "alias", field: one(&s.Alias, asText), perCall: true},
 		{name: "prefix", field: one(&s.NoPrefix, asOptOut), perCall: true},
 		{name: "enabled", field: one(&s.Disabled, asOptOut)},
+		{name: "disabled_for", field: list(&s.DisabledFor, asText), perCall: true},
 		{name: "scope", field: one(&s.Scope, asScope), check: s.scopeFaults},
 		{name: "max_instances", field: one(&s.MaxInstances, asLimit), perCall: true},
 

@@ -57,6 +57,8 @@ type Server struct {
 	Err error
 	// Disabled servers are not started, reached, resolved or listed.
 	Disabled bool
+	// DisabledFor names the agents to which mooring serve does not offer the server.
+	DisabledFor []string
 	// Optional servers do not keep a run from starting.
 	Optional bool
 
@@ -120,7 +122,7 @@ type Server struct {
 	Prompts   Filter
 	// NoInstructions keeps the server's instructions from clients.
 	NoInstructions bool
-	// Roots lets the server ask for its caller's roots. Nil means only with [ScopeProject].
+	// Roots lets the server ask for its caller's roots. Nil means only with [ScopeSession] or [ScopeProject].
 	Roots *bool
 	// RedactResults redacts successful results too.
 	RedactResults bool

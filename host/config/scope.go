@@ -21,20 +21,27 @@ const (
 	ScopeProject
 	// ScopeUser has one for each person, with that person's own login.
 	ScopeUser
+	// ScopeSession has one for each client, which runs in that client's folder and with its environment and roots.
+	ScopeSession
 )
 
 // scopeNames is indexed by [Scope].
-func scopeNames() []string { return []string{"shared", "project", "user"} }
+func scopeNames() []string { return []string{"shared", "project", "user", "session"} }
+
+func (s Scope) isValid() bool { return s >= 0 && int(s) < len(scopeNames()) }
+
+// HasProject reports whether each instance of the scope has a folder of its caller's.
+func (s Scope) HasProject() bool { return s == ScopeProject || s == ScopeSession }
 
 // String returns the scope as a config spells it.
 func (s Scope) String() string {
-	if s < ScopeShared || s > ScopeUser {
+	if !s.isValid() {
 		return "invalid"
 	}
 	return scopeNames()[s]
 }
 
-var errNoProject = errors.New(`only an entry with scope = "project" has a project`)
+var errNoProject = errors.New(`only an entry with scope = "session" or "project" has a project`)
 
 // InProject reports whether a path of the config starts at the project.
 func InProject(path string) bool { return strings.HasPrefix(path, ref.ProjectFolder) }
@@ -68,12 +75,12 @@ func (s *Server) usesProject() bool {
 
 func (s *Server) scopeFaults() (fs faults) {
 	switch {
-	case s.Scope < ScopeShared || s.Scope > ScopeUser:
-		fs.add("scope must be shared, project or user")
-	case s.Scope != ScopeProject && s.usesProject():
+	case !s.Scope.isValid():
+		fs.add("scope must be shared, session, project or user")
+	case !s.Scope.HasProject() && s.usesProject():
 		fs.add("it refers to the project, and %v", errNoProject)
 	case s.Scope == ScopeShared && s.MaxInstances != 0:
-		fs.addFor("max_instances", `max_instances needs scope = "project" or "user"`)
+		fs.addFor("max_instances", `max_instances needs scope = "session", "project" or "user"`)
 	}
 	return fs
 }

@@ -60,7 +60,7 @@ func (l *locator) key(server *config.Server) (Key, error) {
 			return Key{}, fmt.Errorf("the subject %q is not UTF-8", l.Subject)
 		}
 		return Key{Subject: l.Subject}, nil
-	case config.ScopeProject:
+	case config.ScopeProject, config.ScopeSession:
 		if l.remote && !server.ScopeImplied {
 			return Key{}, errRemoteProject
 		}

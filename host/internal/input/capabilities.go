@@ -70,5 +70,5 @@ func OffersRoots(s *config.Server) bool {
 	if s.Roots != nil {
 		return *s.Roots
 	}
-	return s.Scope == config.ScopeProject
+	return s.Scope.HasProject()
 }

@@ -65,10 +65,11 @@ type Request struct {
 	// DryRun has a call judged, and not made.
 	DryRun bool
 
-	// Expose, Search and Only are the flags of the endpoint to attach. Only is --server.
+	// Expose, Search, Only and Agent are the flags of the endpoint to attach. Only is --server.
 	Expose []string
 	Search bool
 	Only   string
+	Agent  string
 	// Resumed means that the endpoint's client has had another worker, and so may have seen any label.
 	Resumed bool
 }

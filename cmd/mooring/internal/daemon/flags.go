@@ -19,7 +19,9 @@ type Flags struct {
 	Listen, TLSCert, TLSKey                string
 	Expose                                 Exposure
 	// Server, if set, is the one server that the endpoint is.
-	Server         string
+	Server string
+	// Agent, if set, is the agent that has started the command, as mooring agent names it.
+	Agent          string
 	Hosts, Origins []string
 	// PublicURL has no path, once the flags are checked.
 	PublicURL string
@@ -41,7 +43,9 @@ func (e Exposure) Covers(s *config.Server) bool {
 
 // Covers reports whether the clients of the flags' endpoint are offered a server.
 func (f Flags) Covers(s *config.Server) bool {
-	if f.Server == "" {
+	if slices.Contains(s.DisabledFor, f.Agent) {
+		return false
+	} else if f.Server == "" {
 		return f.Expose.Covers(s)
 	}
 	return s.Name == f.Server && Exposure{f.Server}.Covers(s)
@@ -49,7 +53,14 @@ func (f Flags) Covers(s *config.Server) bool {
 
 // Attachment returns the request with which the client of the flags' stream attaches to a worker.
 func (f Flags) Attachment() control.Request {
-	return control.Request{Op: control.Attach, Expose: f.Expose, Search: f.Search, Only: f.Server, Resumed: f.Resumed}
+	return control.Request{
+		Op:      control.Attach,
+		Expose:  f.Expose,
+		Search:  f.Search,
+		Only:    f.Server,
+		Agent:   f.Agent,
+		Resumed: f.Resumed,
+	}
 }
 
 // NeedsProject reports whether an entry is refused to clients of --listen.

@@ -43,6 +43,7 @@ func newServe(env *command.Env) *cobra.Command {
 	flags.StringVar(&f.Listen, "listen", "", "be an MCP server at http://`ADDR`/mcp")
 	flags.StringSliceVar((*[]string)(&f.Expose), "expose", nil, "offer these `servers` too, or '*' for all")
 	flags.StringVar(&f.Server, "server", "", "be the one server of this `name`, with its own names and capabilities")
+	flags.StringVar(&f.Agent, "agent", "", "the `name` of the agent that starts this command, for disabled_for and status")
 	flags.BoolVar(&f.Search, "search", false, "offer one tool to search the others, and one to call them")
 	flags.BoolVar(&f.Watch, "watch", false, "reload when the config or its lock changes")
 	flags.BoolVar(&f.NoAuth, "no-auth", false, "take requests without a token, on loopback only")
