@@ -138,7 +138,7 @@ func TestForConnectionKeepsTheKeysThatRestartAServer(t *testing.T) {
 			cleared = append(cleared, field.Name)
 		}
 	}
-	want := strings.Fields(`Alias NoPrefix Optional MaxInstances CallTimeout MaxCallTimeout Tools Approval Labels
+	want := strings.Fields(`Alias NoPrefix DisabledFor Optional MaxInstances CallTimeout MaxCallTimeout Tools Approval Labels
 		Sampling Elicitation Resources Prompts NoInstructions RedactResults Expose`)
 	if !slices.Equal(cleared, want) {
 		t.Errorf("ForConnection clears %v, want %v", cleared, want)

@@ -34,9 +34,9 @@ server "web" {
 
 func TestOnlyAProjectsEntryMayReferToIt(t *testing.T) {
 	for keys, want := range map[string]string{
-		`args = ["${project()}"]`:                           `only an entry with scope = "project"`,
-		"scope = \"user\"\nenv_file = \"${project()}/env\"": `only an entry with scope = "project"`,
-		`sandbox { write = ["${project()}"] }`:              `only an entry with scope = "project"`,
+		`args = ["${project()}"]`:                           `has a project`,
+		"scope = \"user\"\nenv_file = \"${project()}/env\"": `has a project`,
+		`sandbox { write = ["${project()}"] }`:              `has a project`,
 		`max_instances = 3`:                                 "max_instances needs scope",
 		`scope = "team"`:                                    "project",
 	} {
@@ -44,7 +44,7 @@ func TestOnlyAProjectsEntryMayReferToIt(t *testing.T) {
 		wantError(t, err, want)
 	}
 	_, err := config.Parse("a.hcl", []byte(`client "c" { token = "${project()}" }`))
-	wantError(t, err, `only an entry with scope = "project"`)
+	wantError(t, err, `has a project`)
 }
 
 func TestAUserLevelFilesCommandsStartInTheProject(t *testing.T) {
