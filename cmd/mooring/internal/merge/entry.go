@@ -2,6 +2,7 @@ package merge
 
 import (
 	"bytes"
+	"cmp"
 	"io"
 	"os"
 	"slices"
@@ -13,7 +14,8 @@ import (
 // An Entry is a server as it would stand in Mooring's config, but with its credentials in place.
 type Entry struct {
 	config.Server
-	from  *config.Config
+	from  Source
+	owner owner
 	notes []string
 	// statedPassEnv is the start of PassEnv that the entry's file has.
 	statedPassEnv []string
@@ -21,17 +23,32 @@ type Entry struct {
 	hadWholeEnvironment bool
 }
 
-// NewEntry takes a server of any config.
-func NewEntry(from *config.Config, s config.Server) (e Entry, err error) {
-	e.from, s.Optional = from, true
+// NewEntry takes a server of a config that is no agent's own.
+func NewEntry(from *config.Config, s config.Server) (Entry, error) {
+	return Source{Config: from}.Entry(s)
+}
+
+// Entry takes one of the source's servers.
+func (src Source) Entry(s config.Server) (e Entry, err error) {
+	from := src.Config
+	e.from, e.owner = src, ownerOf(src)
+	s.Optional, s.Lazy = true, true
 	if s.Expose == nil {
 		s.Expose = new(true)
 	}
-	if !s.Command.IsZero() && s.Scope == config.ScopeShared {
-		s.Scope = config.ScopeProject
+	if s.Scope == config.ScopeShared || s.ScopeImplied {
+		s.Scope = config.ScopeSession
 	}
 	if !s.ScopeImplied && s.Cwd.IsZero() {
 		s.Args = withAbsoluteFiles(from, s.Args)
+	}
+	if isOtherProgramsFile := from.Path != "" && !isHCL(from.Path); isOtherProgramsFile {
+		s = e.withOwnersTimeLimits(s)
+	}
+	if src.Agent != "" {
+		// The agent makes its own tools for resources and prompts, and ends an idle entry by itself.
+		s.Tools.Resources, s.Tools.Prompts, s.IdleTimeout = false, false, 0
+		s = withContentOn(s)
 	}
 	var block bytes.Buffer
 	inPlace := func(_, credential string) config.Value { return config.Text(credential) }
@@ -44,13 +61,31 @@ func NewEntry(from *config.Config, s config.Server) (e Entry, err error) {
 		return e, err
 	}
 	e.Server = written.Servers[0]
-	e.statedPassEnv, e.hadWholeEnvironment = e.PassEnv, s.ScrubbedEnv && givesWholeEnvironment(from.Path)
+	e.statedPassEnv, e.hadWholeEnvironment = e.PassEnv, s.ScrubbedEnv && e.owner.givesWholeEnvironment
 	e.URL = originalIfSame(s.URL, e.URL)
 	for name, value := range e.Headers {
 		e.Headers[name] = originalIfSame(s.Headers[name], value)
 	}
 	return e, nil
 }
+
+// withOwnersTimeLimits keeps Mooring's defaults from ending what the owner of the entry's file would have waited for.
+func (e Entry) withOwnersTimeLimits(s config.Server) config.Server {
+	if e.from.Agent == "" {
+		s.ConnectTimeout = cmp.Or(s.ConnectTimeout, e.owner.startLimit)
+		s.CallTimeout = cmp.Or(s.CallTimeout, untilTheAgentGivesUp)
+	} else {
+		s.ConnectTimeout = max(s.ConnectTimeout, e.owner.startLimit)
+		s.CallTimeout = max(s.CallTimeout, untilTheAgentGivesUp)
+	}
+	if s.ConnectTimeout == new(config.Server).WithDefaults().ConnectTimeout {
+		s.ConnectTimeout = 0
+	}
+	return s
+}
+
+// Source returns where the entry is from.
+func (e Entry) Source() Source { return e.from }
 
 // originalIfSame keeps what HCL cannot say of a value: which credentials its format filled into it.
 func originalIfSame(original, written config.Value) config.Value {

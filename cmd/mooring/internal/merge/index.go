@@ -2,6 +2,7 @@ package merge
 
 import (
 	"context"
+	"slices"
 	"sync"
 
 	"github.com/mooring/mooring/host"
@@ -20,8 +21,12 @@ type Index struct {
 	unresolved []config.Server
 	// reaching has the entries of each connection.
 	reaching map[string][]config.Server
-	sources  map[*config.Config]*source
+	sources  map[*config.Config]siblings
+	// claims has, for a file and an entry of the config, the name of the file's entry that it stands for.
+	claims map[claim]string
 }
+
+type claim struct{ file, twin string }
 
 // NewIndex starts nothing. Close it.
 func NewIndex(ctx context.Context, cfg *config.Config, opts host.Options) (*Index, error) {
@@ -33,7 +38,8 @@ func NewIndex(ctx context.Context, cfg *config.Config, opts host.Options) (*Inde
 	x := &Index{
 		plugins: plugins, secret: secret, connections: newConnections(cfg, secret),
 		names: map[string]bool{}, aliases: map[string]string{},
-		reaching: map[string][]config.Server{}, sources: map[*config.Config]*source{},
+		reaching: map[string][]config.Server{}, sources: map[*config.Config]siblings{},
+		claims: map[claim]string{},
 	}
 	for _, s := range cfg.Servers {
 		x.add(s)
@@ -51,11 +57,24 @@ func (x *Index) add(s config.Server) {
 // Has reports whether a name is taken.
 func (x *Index) Has(name string) bool { return x.names[name] }
 
+// WithFreeName returns the entry under a name that is not taken, and reports whether it may have such a name.
+func (x *Index) WithFreeName(e Entry) (Entry, bool) {
+	for _, name := range e.from.namesFor(e.Name) {
+		if !x.Has(name) {
+			e.Name = name
+			return e, true
+		}
+	}
+	return e, false
+}
+
 // A Match is what a config has of an entry's server.
 type Match struct {
-	// Twin reaches the same server in the same way, with whatever limits the entry has.
+	// Twin reaches the same server in the same way, with whatever limits the entry has, but for LeftToAgent.
 	// One of the same name is preferred.
 	Twin *config.Server
+	// LeftToAgent names the limits that hold only as long as the server keeps its own entry in the agent's file.
+	LeftToAgent []string
 	// Laxer reaches it without the limits that Lost names.
 	Laxer *config.Server
 	Lost  []string
@@ -69,61 +88,60 @@ func (x *Index) Match(e Entry) (m Match) {
 		x.reaching[key] = append(x.reaching[key], s)
 	}
 	x.unresolved = nil
-	key, from := x.connections.key(e.Server), x.sourceOf(e)
+	key := x.connections.key(e.Server)
 	for i := range x.reaching[key] {
 		s := &x.reaching[key][i]
-		if !e.passesAlike(*s) || s.Name != e.Name && from.hasOther(*s, key, e.Name) {
+		if !e.passesAlike(*s) || !x.mayStandFor(*s, key, e) {
 			continue
 		}
-		switch lost := lostLimits(e.Server, *s); {
+		switch lost, leftToAgent := e.limitsNotIn(*s); {
 		case lost != nil:
 			if !s.Disabled {
 				m.Laxer, m.Lost = s, lost
 			}
 		case m.Twin == nil || s.Name == e.Name:
-			m.Twin = s
+			m.Twin, m.LeftToAgent = s, leftToAgent
 		}
 	}
 	if m.Twin != nil {
-		from.twins[m.Twin.Name] = e.Name
+		x.claims[claim{e.from.Config.Path, m.Twin.Name}] = e.Name
 	}
 	return m
 }
 
-// A source is a file whose entries are being matched.
-type source struct {
-	// entries gives each of its entries with the key of its connection, which is "" for one that is not valid.
-	entries map[string]func() (Entry, string)
-	// twins has, for an entry of the config, the name of the file's entry that it stands for.
-	twins map[string]string
+// mayStandFor is false if an entry of the config, whose connection has this key, belongs to another entry of e's file.
+func (x *Index) mayStandFor(known config.Server, key string, e Entry) bool {
+	if hasItsName := slices.Contains(e.from.namesFor(e.Name), known.Name); hasItsName || e.from.Folder != "" {
+		return hasItsName
+	}
+	if claimant, isTaken := x.claims[claim{e.from.Config.Path, known.Name}]; isTaken && claimant != e.Name {
+		return false
+	}
+	sibling := x.siblingsOf(e)[known.Name]
+	if sibling == nil {
+		return true
+	}
+	namesake, itsKey := sibling()
+	return itsKey != key || !namesake.passesAlike(known)
 }
 
-func (x *Index) sourceOf(e Entry) *source {
-	if known := x.sources[e.from]; known != nil {
+// siblings gives each entry of a source with the key of its connection, which is "" for one that is not valid.
+type siblings map[string]func() (Entry, string)
+
+func (x *Index) siblingsOf(e Entry) siblings {
+	if known := x.sources[e.from.Config]; known != nil {
 		return known
 	}
-	from := &source{entries: map[string]func() (Entry, string){}, twins: map[string]string{}}
-	for _, s := range e.from.Servers {
-		from.entries[s.Name] = sync.OnceValues(func() (Entry, string) {
-			entry, err := NewEntry(e.from, s)
+	all := siblings{}
+	for _, s := range e.from.Config.Servers {
+		all[s.Name] = sync.OnceValues(func() (Entry, string) {
+			entry, err := e.from.Entry(s)
 			if err != nil {
 				return entry, ""
 			}
 			return entry, x.connections.key(entry.Server)
 		})
 	}
-	x.sources[e.from] = from
-	return from
-}
-
-// hasOther reports whether an entry of the config, whose connection has this key, stands for an entry other than asker.
-func (s *source) hasOther(known config.Server, key, asker string) bool {
-	if owner, isTaken := s.twins[known.Name]; isTaken && owner != asker {
-		return true
-	}
-	if s.entries[known.Name] == nil {
-		return false
-	}
-	namesake, itsKey := s.entries[known.Name]()
-	return itsKey == key && namesake.passesAlike(known)
+	x.sources[e.from.Config] = all
+	return all
 }

@@ -3,6 +3,7 @@ package merge
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/mooring/mooring/host/config"
 )
@@ -28,7 +29,8 @@ func limitsOf(s config.Server) []limit {
 	// An entry that restricts its tools has its resources and prompts off, unless it says otherwise.
 	resources, prompts := filterLimit("resources", s.Resources), filterLimit("prompts", s.Prompts)
 	if tools.isSet || approval.isSet || approve.isSet {
-		resources.isSet, prompts.isSet = true, true
+		resources.isSet = resources.isSet || s.Resources.Enabled == nil
+		prompts.isSet = prompts.isSet || s.Prompts.Enabled == nil
 	}
 	scopes := ""
 	if s.Auth != nil {
@@ -50,7 +52,8 @@ func limitsOf(s config.Server) []limit {
 }
 
 func isPlainSampling(s config.Sampling) bool {
-	return s.Model == "" && s.AllowedModels == nil && s.MaxTokensCap == 0 && s.MaxRPM == 0 && s.MaxToolRounds == 0
+	hasNoCaps := s.MaxTokensCap == s.MaxRPM && s.MaxRPM == s.MaxToolRounds && (s.MaxRPM == 0 || s.MaxRPM == noLimit)
+	return s.Model == "" && s.AllowedModels == nil && hasNoCaps
 }
 
 func filterLimit(key string, f config.Filter) limit {
@@ -65,17 +68,43 @@ func filterLimit(key string, f config.Filter) limit {
 	}
 }
 
+// opencodeUnderscore is how an underscore in one of opencode's rules is read, since it stands for any punctuation there.
+const opencodeUnderscore = "[!a-zA-Z0-9-]"
+
+// patternTexts is equal for lists that name the same tools in different agents' files.
 func patternTexts(patterns []config.Pattern) (texts []string) {
 	for _, p := range patterns {
-		texts = append(texts, p.String())
+		texts = append(texts, strings.ReplaceAll(p.String(), opencodeUnderscore, "_"))
 	}
 	slices.Sort(texts)
-	return texts
+	return slices.Compact(texts)
 }
 
-// CountLimits returns how many of an entry's keys restrict its server, as a filter, a label or a sandbox does.
-func CountLimits(s config.Server) int {
-	return len(slices.DeleteFunc(limitsOf(s), func(l limit) bool { return !l.isSet }))
+// appliedByAgents are the limits that an agent applies on its own side of an entry, whatever that entry starts.
+var appliedByAgents = []string{"tools", "approval", "tools.approve", "resources", "prompts", "elicitation", "sampling"}
+
+// limitsNotIn returns the entry's limits that another entry lacks: those that would be lost if the other served in its
+// place, and those that the entry's agent would go on applying.
+func (e Entry) limitsNotIn(other config.Server) (lost, leftToAgent []string) {
+	for _, key := range lostLimits(e.Server, other) {
+		if e.from.Agent != "" && slices.Contains(appliedByAgents, key) {
+			leftToAgent = append(leftToAgent, key)
+		} else {
+			lost = append(lost, key)
+		}
+	}
+	return lost, leftToAgent
+}
+
+// LeftToAgent returns the entry's limits that only its agent applies, if the entry is served as another.
+func (e Entry) LeftToAgent(served config.Server) []string {
+	_, keys := e.limitsNotIn(served)
+	return keys
+}
+
+// IsLaxerThan reports whether another entry has a limit that this entry lacks.
+func (e Entry) IsLaxerThan(other config.Server) bool {
+	return lostLimits(other, e.Server) != nil
 }
 
 // lostLimits returns the keys with which an entry restricts its server, and another entry does not do the same.

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -31,9 +32,12 @@ type Target struct {
 	// Notes say what could not be carried over.
 	Notes []string
 
-	file               *edit.File
-	content            []byte
-	blocks, ruleBlocks []string
+	file       *edit.File
+	content    []byte
+	ruleBlocks []string
+	// added has the names of the additions, in order.
+	added     []string
+	additions map[string]*addition
 	// rules are the config's own and those that were added, by name.
 	rules       map[string]config.Rule
 	credentials credentials
@@ -42,7 +46,7 @@ type Target struct {
 // Open reads a config, which need not exist. With inFile, credentials go to its variables_file and not to the
 // keychain. The caller must close the target.
 func Open(ctx context.Context, path string, opts host.Options, inFile bool) (t *Target, err error) {
-	t = &Target{rules: map[string]config.Rule{}}
+	t = &Target{rules: map[string]config.Rule{}, additions: map[string]*addition{}}
 	if t.file, err = readHCL(path); err != nil {
 		return nil, err
 	}
@@ -73,8 +77,10 @@ func Open(ctx context.Context, path string, opts host.Options, inFile bool) (t *
 // Close stops the stores that it has asked.
 func (t *Target) Close() { t.Index.Close() }
 
+func isHCL(path string) bool { return strings.EqualFold(filepath.Ext(path), ".hcl") }
+
 func readHCL(path string) (*edit.File, error) {
-	if !strings.EqualFold(filepath.Ext(path), ".hcl") {
+	if !isHCL(path) {
 		const text = "%s is not a .hcl file, and only Mooring's own config is edited; " +
 			"name that with -c, and take this one's servers with: mooring import FILE"
 		return nil, fmt.Errorf(text, path)
@@ -100,9 +106,8 @@ func (t *Target) Add(ctx context.Context, editor *edit.Editor, e Entry) error {
 		return sdk.Tag(err, ErrConflict)
 	}
 	t.Reserve(&config.Config{Servers: []config.Server{e.Server}})
-	var block strings.Builder
 	placed := len(t.credentials.names)
-	if _, err := t.Config.WriteServerHCL(&block, e.Server, t.credentials.place); err != nil {
+	if _, err := t.Config.WriteServerHCL(io.Discard, e.Server, t.credentials.place); err != nil {
 		t.credentials.forget(placed)
 		return err
 	}
@@ -112,7 +117,8 @@ func (t *Target) Add(ctx context.Context, editor *edit.Editor, e Entry) error {
 	}
 	t.Index.add(e.Server)
 	t.addRules(rules)
-	t.blocks, t.Notes = append(t.blocks, block.String()), append(t.Notes, e.notes...)
+	t.added, t.additions[e.Name] = append(t.added, e.Name), &addition{first: e}
+	t.Notes = append(t.Notes, e.notes...)
 	return nil
 }
 
@@ -123,7 +129,31 @@ func (t *Target) MergeInto(twin config.Server, e Entry) error {
 		return sdk.Tag(err, ErrConflict)
 	}
 	t.addRules(rules)
+	if a := t.additions[twin.Name]; a != nil {
+		a.twins = append(a.twins, e)
+	}
 	return nil
+}
+
+// Added returns a new entry as Commit writes it, and reports whether the name is a new entry's. The entry depends on
+// the twins that have been merged into it.
+func (t *Target) Added(name string) (Entry, bool) {
+	if a := t.additions[name]; a != nil {
+		return a.settled(), true
+	}
+	return Entry{}, false
+}
+
+// serverBlocks gives each credential the place that it got in Add.
+func (t *Target) serverBlocks() (blocks []string, _ error) {
+	for _, name := range t.added {
+		var block strings.Builder
+		if _, err := t.Config.WriteServerHCL(&block, t.additions[name].settled().Server, t.credentials.place); err != nil {
+			return nil, err
+		}
+		blocks = append(blocks, block.String())
+	}
+	return blocks, nil
 }
 
 // Secrets returns the names under which credentials are stored.
@@ -131,7 +161,11 @@ func (t *Target) Secrets() []string { return t.credentials.names }
 
 // Commit writes the variables_file before the config that refers to it.
 func (t *Target) Commit(ctx context.Context, e *edit.Editor) (change edit.Change, err error) {
-	blocks := slices.Concat(t.blocks, t.ruleBlocks)
+	blocks, err := t.serverBlocks()
+	if err != nil {
+		return change, err
+	}
+	blocks = append(blocks, t.ruleBlocks...)
 	if change.Path = t.file.Path; ctx.Err() != nil || blocks == nil {
 		return change, ctx.Err()
 	} else if !t.file.Exists() {

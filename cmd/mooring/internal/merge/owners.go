@@ -5,46 +5,110 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"time"
 )
 
-// givesWholeEnvironment reports whether the program that owns a file is known to start its servers with all of its
-// own variables. Claude Desktop, Codex and Gemini CLI do not. Of any other owner it is not known, and is not assumed.
-func givesWholeEnvironment(path string) bool {
-	isAt := func(places ...string) bool {
-		return slices.ContainsFunc(places, func(place string) bool {
+// An owner is what is known of how the program that owns a file treats its servers.
+type owner struct {
+	// givesWholeEnvironment means that it starts its servers with all of its own variables.
+	givesWholeEnvironment bool
+	// startLimit is how long it waits for a server whose entry sets no limit.
+	startLimit time.Duration
+	// samples means that it lets servers ask its model, with no limits of the kind that Mooring has.
+	samples bool
+	// mayLiftFilters means that a tool which the file hides may be in use all the same.
+	mayLiftFilters bool
+}
+
+// longestStartLimit is Gemini CLI's. It also stands for a limit that is not known.
+const longestStartLimit = 10 * time.Minute
+
+// ownerOf knows an owner by the source's agent, or else by the usual names of the owner's files.
+func ownerOf(src Source) owner {
+	path := src.Config.Path
+	is := func(agent string, places ...string) bool {
+		return strings.HasPrefix(src.Agent, agent) || slices.ContainsFunc(places, func(place string) bool {
 			return strings.HasSuffix(filepath.ToSlash(path), "/"+place)
 		})
 	}
-	if isAt(".claude.json", ".mcp.json") {
-		return !claudeCodeWithholdsVariables(filepath.Dir(path))
+	switch {
+	case is("claude-code", ".claude.json", ".claude/.config.json", ".mcp.json"):
+		return claudeCode(cmp.Or(src.Folder, filepath.Dir(path)))
+	case is("codex", "config.toml"):
+		return owner{startLimit: 30 * time.Second}
+	case is("hermes", ".hermes/config.yaml"):
+		return owner{startLimit: time.Minute}
+	case is("opencode", "opencode.json", "opencode.jsonc", "opencode/config.json"):
+		// The reader warns of a rule that it cannot follow exactly.
+		mayLift := len(src.Config.Warnings) > 0 || opencodeHasOtherRules(path)
+		return owner{givesWholeEnvironment: true, startLimit: 30 * time.Second, mayLiftFilters: mayLift}
+	case is("vscode", ".vscode/mcp.json", "User/mcp.json"), is("goose", "goose/config.yaml", "goose/config/config.yaml"):
+		return owner{givesWholeEnvironment: true, startLimit: longestStartLimit, samples: true}
+	case is("zed", ".zed/settings.json", "zed/settings.json", "Zed/settings.json"):
+		return owner{givesWholeEnvironment: true, startLimit: longestStartLimit}
 	}
-	return isAt(
-		"opencode.json", "opencode.jsonc",
-		".vscode/mcp.json", "Code/User/mcp.json",
-		".zed/settings.json", "zed/settings.json", "Zed/settings.json",
-		"goose/config.yaml", "goose/config/config.yaml",
-	)
+	return owner{startLimit: longestStartLimit}
 }
 
-// claudeCodeWithholdsVariables reports whether the environment, the user's settings or those of a project mention a
-// switch with which Claude Code keeps variables from its servers. Any value counts, which errs towards passing less.
-func claudeCodeWithholdsVariables(project string) bool {
+var claudeStartLimit = regexp.MustCompile(`"MCP_TIMEOUT"\s*:\s*"?(\d+)`)
+
+// claudeCode reads the environment, the user's settings and those of a project. If any of them mentions a switch with
+// which Claude Code keeps variables from its servers, the switch counts as on, which errs towards passing less.
+func claudeCode(project string) owner {
 	home, _ := os.UserHomeDir()
-	var settings []byte
-	for _, path := range []string{
+	settings := readAll(
 		filepath.Join(cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(home, ".claude")), "settings.json"),
 		filepath.Join(project, ".claude", "settings.json"),
 		filepath.Join(project, ".claude", "settings.local.json"),
-	} {
-		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
-			content, _ := os.ReadFile(path) // Claude Code could not read it either.
-			settings = append(settings, content...)
-		}
-	}
+	)
 	switches := []string{"CLAUDE_CODE_MCP_ALLOWLIST_ENV", "CLAUDE_CODE_SUBPROCESS_ENV_SCRUB"}
-	return slices.ContainsFunc(switches, func(name string) bool {
+	withholds := slices.ContainsFunc(switches, func(name string) bool {
 		return isSet(name) || bytes.Contains(settings, []byte(name))
 	})
+	o := owner{givesWholeEnvironment: !withholds, startLimit: 30 * time.Second}
+	milliseconds := []string{os.Getenv("MCP_TIMEOUT")}
+	for _, match := range claudeStartLimit.FindAllSubmatch(settings, -1) {
+		milliseconds = append(milliseconds, string(match[1]))
+	}
+	for _, text := range milliseconds {
+		limit, _ := time.ParseDuration(text + "ms") // Claude Code also ignores what is not a number.
+		o.startLimit = max(o.startLimit, limit)
+	}
+	return o
+}
+
+var (
+	opencodeAgents = regexp.MustCompile(`"(agents?|mode)"\s*:\s*\{`)
+	opencodeRules  = regexp.MustCompile(`"(agents?|mode|tools|permissions?)"\s*:`)
+)
+
+// opencodeHasOtherRules reports whether anything may override the top-level rules of one of opencode's files: an agent
+// in that file or in a folder beside it, or a rule in one of the other files that opencode merges with it.
+func opencodeHasOtherRules(path string) bool {
+	dir := filepath.Dir(path)
+	for _, name := range []string{"agent", "agents", "mode", "modes"} {
+		if defined, _ := os.ReadDir(filepath.Join(dir, name)); len(defined) > 0 {
+			return true
+		}
+	}
+	for _, name := range []string{"config.json", "opencode.json", "opencode.jsonc"} {
+		if name != filepath.Base(path) && opencodeRules.Match(readAll(filepath.Join(dir, name))) {
+			return true
+		}
+	}
+	return opencodeAgents.Match(readAll(path))
+}
+
+// readAll returns the content of those files that can be read. Their owner could not read the others either.
+func readAll(paths ...string) (all []byte) {
+	for _, path := range paths {
+		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+			content, _ := os.ReadFile(path)
+			all = append(all, content...)
+		}
+	}
+	return all
 }

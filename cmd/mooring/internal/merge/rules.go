@@ -20,13 +20,13 @@ type carriedRule struct {
 // rulesFor returns the rules that the config needs, so that an entry is as restricted as it is in its own file. The
 // entry would go by the names of as. It fails if a rule or a policy of that file could not keep its meaning.
 func (t *Target) rulesFor(e Entry, as config.Server) (needed []carriedRule, _ error) {
-	for _, policy := range e.from.Policies {
+	for _, policy := range e.from.Config.Policies {
 		if !slices.ContainsFunc(t.Config.Policies, func(own config.Use) bool { return samePolicy(own, policy) }) {
 			return nil, fmt.Errorf("%q is under the policy %q there; copy that block to the config, and import again",
 				e.Name, policy.Plugin)
 		}
 	}
-	for _, rule := range e.from.Rules {
+	for _, rule := range e.from.Config.Rules {
 		if !mayApply(rule, e) {
 			continue
 		}
@@ -41,7 +41,7 @@ func (t *Target) rulesFor(e Entry, as config.Server) (needed []carriedRule, _ er
 			}
 			continue
 		}
-		source, err := ruleSource(e.from.Path, rule.Name)
+		source, err := ruleSource(e.from.Config.Path, rule.Name)
 		if err != nil {
 			return nil, fmt.Errorf("%q is under the rule %q, which cannot be copied: %w", e.Name, rule.Name, err)
 		}
@@ -66,7 +66,7 @@ func mayApply(rule config.Rule, e Entry) bool {
 	if rule.Tools == nil || e.NoPrefix || e.Labels != nil && rule.When != "" {
 		return true
 	}
-	prefix := naming.Rules(e.from.Naming.WithDefaults()).For(e.Name, e.Alias, nil).Prefix()
+	prefix := naming.Rules(e.from.Config.Naming.WithDefaults()).For(e.Name, e.Alias, nil).Prefix()
 	return slices.ContainsFunc(rule.Tools, func(p config.Pattern) bool {
 		start := p.String()
 		if i := strings.IndexAny(start, "/*?["); i >= 0 {
@@ -78,7 +78,7 @@ func mayApply(rule config.Rule, e Entry) bool {
 }
 
 func (t *Target) keepsNames(e Entry, as config.Server) bool {
-	return e.from.Naming.WithDefaults() == t.Config.Naming.WithDefaults() && e.Name == as.Name &&
+	return e.from.Config.Naming.WithDefaults() == t.Config.Naming.WithDefaults() && e.Name == as.Name &&
 		e.WithDefaults().Alias == as.WithDefaults().Alias && e.NoPrefix == as.NoPrefix &&
 		maps.Equal(e.Tools.Rename, as.Tools.Rename)
 }

@@ -3,6 +3,7 @@ package formats
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/mooring/mooring/host/config/internal/decode"
@@ -65,6 +66,9 @@ func codexServer(r *reader, e *decode.Section) server {
 		approval: codexApproval(e.Get("default_tools_approval_mode"), approveNever),
 	}
 	s.tools.approve = codexApprovedTools(e.Get("tools"), s.approval)
+	if isOmittedEverywhere(e.Get("omit_tools_from")) {
+		s.tools.include = []pattern.Pattern{}
+	}
 	kind := e.Get("auth")
 	if kind.IsSet() && kind.Text() != "oauth" {
 		kind.Fail(`expected "oauth"; the other kinds use Codex's own login, which Mooring does not have`)
@@ -82,6 +86,13 @@ func codexServer(r *reader, e *decode.Section) server {
 	tolerateUnknown(e)
 	s.dropOtherKind(e)
 	return s
+}
+
+// isOmittedEverywhere reports whether omit_tools_from leaves Codex no way to show a server's tools to the model.
+func isOmittedEverywhere(f decode.Field) bool {
+	omitted := decode.ListOf(f.OrList(), decode.Field.Text)
+	isLeft := func(way string) bool { return !slices.Contains(omitted, way) }
+	return !slices.ContainsFunc([]string{"direct", "deferred", "code_mode"}, isLeft)
 }
 
 // codexPassedVariable reads a name, or { name = ..., source = "local" }.
@@ -150,6 +161,7 @@ func codexApprovedTools(tools decode.Field, serverMode approval) []pattern.Patte
 		if enabled := b.Get("enabled"); !enabled.Bool(true) {
 			enabled.Fail("list %s in disabled_tools instead", tool.Name)
 		}
+		b.Ignore("output_token_limit") // Codex cuts a result by itself.
 		tolerateUnknown(b)
 	}
 	return approve

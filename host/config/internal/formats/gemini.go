@@ -1,6 +1,9 @@
 package formats
 
 import (
+	"encoding/json"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -34,10 +37,30 @@ func applyGeminiSettings(r *reader, file *decode.Section) {
 		b := mcp.Section()
 		disableExcluded(servers, b.Get("allowed"), b.Get("excluded"))
 	}
+	applyGeminiEnablement(r, file)
 	if tools := file.Get("tools"); tools.Is(tree.Map) {
 		b := tools.Section()
 		excludeEverywhere(servers, b.Get("exclude"))
 		warnOfNoEffect(b, "core", "confirmationRequired")
+	}
+}
+
+// applyGeminiEnablement applies the file in which gemini mcp disable records its servers, under their names in lower
+// case. Gemini starts no server while that file cannot be read.
+func applyGeminiEnablement(r *reader, file *decode.Section) {
+	path := filepath.Join(filepath.Dir(r.path), "mcp-server-enablement.json")
+	if !isAt(r.path, ".gemini/settings.json") || !r.file.UserLevel || !isRegularFile(path) {
+		return
+	}
+	var states map[string]struct{ Enabled *bool }
+	content, err := os.ReadFile(path)
+	if err != nil || json.Unmarshal(content, &states) != nil {
+		file.Fail("%s cannot be read, so it is not known which servers are switched off; mend or remove it", path)
+		return
+	}
+	for i, s := range r.servers {
+		enabled := states[strings.ToLower(strings.TrimSpace(s.name))].Enabled
+		r.servers[i].disabled = s.disabled || enabled != nil && !*enabled
 	}
 }
 

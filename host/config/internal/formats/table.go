@@ -85,8 +85,9 @@ func table() []format {
 		entry:   vscode, timeouts: callsIn(inEitherUnit),
 	}, {
 		// opencode, and Kilo's command, which derives from it
-		extensions: json, places: words{"opencode.json", "opencode.jsonc", "kilo.json", "kilo.jsonc"},
-		shape: isOpencode, folder: ".opencode",
+		extensions: json,
+		places:     words{"opencode.json", "opencode.jsonc", "opencode/config.json", "kilo.json", "kilo.jsonc"},
+		shape:      isOpencode, folder: ".opencode",
 		servers: words{"mcp", "mcp/servers"}, notServers: words{"servers", "timeout"},
 		definedElsewhere: hasOnly("enabled"),
 		entry: entryForm{
@@ -212,7 +213,7 @@ func commonEntry() entryForm {
 		nested: words{"transport"},
 		ignored: words{
 			"autoApprove", "alwaysAllow", "trust", "description", "name", "icon", "version", "gallery", "dev",
-			"watchPaths", "metadata", "remoteConfigured",
+			"watchPaths", "metadata", "remoteConfigured", "alwaysLoad",
 		},
 		adjust: adjustCommon,
 	}

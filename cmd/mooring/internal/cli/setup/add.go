@@ -124,10 +124,10 @@ func (c *add) entry(name string, words []string) (_ merge.Entry, err error) {
 			return merge.Entry{}, fmt.Errorf("word %d after the name: %w", i+1, err)
 		}
 	}
-	s := config.Server{Name: name}
+	s := config.Server{Name: name, Scope: config.ScopeSession}
 	switch {
 	case c.dash == 1:
-		s.Command, s.Args, s.Scope = values[0], values[1:], config.ScopeProject
+		s.Command, s.Args = values[0], values[1:]
 	case c.dash < 0 && len(words) == 1 && (strings.Contains(words[0], "://") || strings.HasPrefix(words[0], "${")):
 		s.URL = values[0]
 	default:

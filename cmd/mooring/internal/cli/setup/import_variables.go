@@ -36,7 +36,7 @@ type serverGroup struct {
 
 func groupByVariables(results []imported, variablesOf func(imported) []string) (groups []serverGroup) {
 	for _, r := range results {
-		variables, name := strings.Join(variablesOf(r), ", "), printable.Line(r.entry, 60)
+		variables, name := strings.Join(variablesOf(r), ", "), printable.Line(r.served.Name, 60)
 		at := slices.IndexFunc(groups, func(g serverGroup) bool { return g.variables == variables })
 		switch {
 		case variables == "":

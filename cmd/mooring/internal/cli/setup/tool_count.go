@@ -3,6 +3,7 @@ package setup
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/hashicorp/go-hclog"
 
@@ -18,6 +19,9 @@ import (
 
 // maxServersToCount is how many servers an edit may start. More servers than that are likely to have too many tools.
 const maxServersToCount = 25
+
+// longestCount keeps a server that hangs from holding up an edit for its whole connect_timeout.
+const longestCount = 30 * time.Second
 
 // checkToolCount returns a problem if, after a change, an agent would get too many tools. It closes the editor, since
 // servers may be slow to start.
@@ -54,6 +58,8 @@ func countTools(ctx context.Context, env *command.Env, cfg *config.Config) int {
 	for i := range cfg.Servers {
 		cfg.Servers[i].Lazy, cfg.Servers[i].Optional = true, true
 	}
+	ctx, cancel := context.WithTimeout(ctx, longestCount)
+	defer cancel()
 	env.Stderr.Status("Counting the tools")
 	defer env.Stderr.Status("")
 	h, err := host.Open(ctx, cfg, env.HostOptions(hclog.Off))
