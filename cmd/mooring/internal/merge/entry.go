@@ -43,12 +43,11 @@ func (src Source) Entry(s config.Server) (e Entry, err error) {
 		s.Args = withAbsoluteFiles(from, s.Args)
 	}
 	if isOtherProgramsFile := from.Path != "" && !isHCL(from.Path); isOtherProgramsFile {
-		s = e.withOwnersTimeLimits(s)
+		s = withContentOn(e.withOwnersTimeLimits(s))
 	}
 	if src.Agent != "" {
 		// The agent makes its own tools for resources and prompts, and ends an idle entry by itself.
 		s.Tools.Resources, s.Tools.Prompts, s.IdleTimeout = false, false, 0
-		s = withContentOn(s)
 	}
 	var block bytes.Buffer
 	inPlace := func(_, credential string) config.Value { return config.Text(credential) }

@@ -71,7 +71,6 @@ func (x *Index) WithFreeName(e Entry) (Entry, bool) {
 // A Match is what a config has of an entry's server.
 type Match struct {
 	// Twin reaches the same server in the same way, with whatever limits the entry has, but for LeftToAgent.
-	// One of the same name is preferred.
 	Twin *config.Server
 	// LeftToAgent names the limits that hold only as long as the server keeps its own entry in the agent's file.
 	LeftToAgent []string
@@ -99,7 +98,7 @@ func (x *Index) Match(e Entry) (m Match) {
 			if !s.Disabled {
 				m.Laxer, m.Lost = s, lost
 			}
-		case m.Twin == nil || s.Name == e.Name:
+		case m.Twin == nil || e.prefers(*s, *m.Twin):
 			m.Twin, m.LeftToAgent = s, leftToAgent
 		}
 	}
@@ -107,6 +106,14 @@ func (x *Index) Match(e Entry) (m Match) {
 		x.claims[claim{e.from.Config.Path, m.Twin.Name}] = e.Name
 	}
 	return m
+}
+
+// prefers chooses between two twins: the one of the entry's name, or else one that takes nothing from the entry.
+func (e Entry) prefers(twin, other config.Server) bool {
+	if twin.Name == e.Name || other.Name == e.Name {
+		return twin.Name == e.Name
+	}
+	return e.IsLaxerThan(other) && !e.IsLaxerThan(twin)
 }
 
 // mayStandFor is false if an entry of the config, whose connection has this key, belongs to another entry of e's file.

@@ -80,6 +80,9 @@ func patternTexts(patterns []config.Pattern) (texts []string) {
 	return slices.Compact(texts)
 }
 
+// CountLimits returns how many of an entry's keys restrict its server, as a filter, a label or a sandbox does.
+func CountLimits(s config.Server) int { return len(lostLimits(s, config.Server{})) }
+
 // appliedByAgents are the limits that an agent applies on its own side of an entry, whatever that entry starts.
 var appliedByAgents = []string{"tools", "approval", "tools.approve", "resources", "prompts", "elicitation", "sampling"}
 

@@ -33,7 +33,7 @@ func begin(t *testing.T, content string) *edition {
 
 // entries returns the servers of another config.
 func (e *edition) entries(content string) (all []merge.Entry) {
-	from := expect.Value(config.Parse(filepath.Join(filepath.Dir(e.path), "other.hcl"), []byte(content)))(e.t)
+	from := expect.Value(config.Parse(filepath.Join(e.t.TempDir(), "other.hcl"), []byte(content)))(e.t)
 	for _, s := range from.Servers {
 		all = append(all, expect.Value(merge.NewEntry(from, s))(e.t))
 	}

@@ -59,6 +59,9 @@ func FolderSources(agent, path string, content []byte) (sources []Source, _ erro
 	return sources, nil
 }
 
+// GivesWholeEnvironment reports whether the source's owner is known to start its servers with all of its variables.
+func (src Source) GivesWholeEnvironment() bool { return ownerOf(src).givesWholeEnvironment }
+
 var notInAName = regexp.MustCompile(`[^\w-]+`)
 
 // namesFor returns the names that an entry may have in Mooring's config, the best first. Folders often have
