@@ -71,6 +71,15 @@ func (can capabilities) asModern() []byte {
 	return append(spelt, '}')
 }
 
+// offered spells the capabilities on which a server's lists may depend.
+func (can capabilities) offered() []byte {
+	offered, _ := rawjson.ParseObject(can.asModern())
+	if !can.Apps {
+		return offered.Without("extensions").Bytes()
+	}
+	return offered.With("extensions", []byte(`{"`+protocol.Apps+`":{}}`)).Bytes()
+}
+
 // A missingCapability is why a client cannot be asked something.
 type missingCapability struct{ reason, required string }
 

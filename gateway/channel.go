@@ -51,12 +51,17 @@ func (c *client) listenAgain() {
 	if c.channel.send.Load() == nil {
 		return
 	}
-	a := &asker{can: *c.declared.Load(), ask: func(ctx context.Context, q question) (rawjson.Object, error) {
-		return c.ask(ctx, c.sendOutside, q)
-	}}
+	a := c.askerOutside(*c.declared.Load())
 	caller := host.Caller{Roots: a.roots, Log: c.endpoint.logTo(c.sendOutside), LogLevel: c.logLevel()}
 	caller.Notify = c.endpoint.notifyTo(c.sendOutside)
 	c.channel.stop = c.run().Tools().As(caller).Listen(func(list string) { c.notify(listChanged[list], nil) })
+}
+
+// askerOutside puts questions to a legacy client through its channel.
+func (c *client) askerOutside(can capabilities) *asker {
+	return &asker{can: can, ask: func(ctx context.Context, q question) (rawjson.Object, error) {
+		return c.ask(ctx, c.sendOutside, q)
+	}}
 }
 
 // announceChanges tells a legacy client of each change to the tools since c.listed, which must be set.

@@ -18,6 +18,7 @@ type client struct {
 	endpoint *endpoint
 	place    atomic.Pointer[place]
 	roots    rootsState
+	own      ownServers
 	// declared is what a legacy client said in initialize.
 	declared atomic.Pointer[capabilities]
 	// listed is the list of tools that a legacy client knows, if it has asked for one.
@@ -44,6 +45,7 @@ func (e *endpoint) newClientOn(run *host.Run) *client {
 	if e.local {
 		first.left = make(chan struct{})
 	}
+	c.own.reachable = make(chan struct{})
 	c.place.Store(first)
 	c.declared.Store(new(capabilities))
 	return c
@@ -59,8 +61,10 @@ func (c *client) handleOneWay(m jsonrpc.Message) bool {
 	case m.ID != nil:
 		return false
 	case m.Method == protocol.Initialized:
+		c.becameReachable()
 		c.listenAgain()
 	case m.Method == protocol.RootsChanged:
+		go c.run().RootsChanged(c.endpoint.open)
 		c.rootsChanged()
 		c.listenAgain()
 		if c.endpoint.local && c.roots.following.CompareAndSwap(false, true) {

@@ -71,7 +71,9 @@ func (g *Gateway) newEndpoint(opts StreamOptions, remote *remoteCaller, secret s
 	}
 	e.first, err = g.host.NewRun(host.RunOptions{
 		Caller:     host.Caller{Name: opts.Name, Subject: e.remote.subject, Project: opts.Project},
+		Session:    host.NewSession(e.sessionOptions()), // It serves the clients that have no session of MCP.
 		Remote:     !e.local,
+		Store:      opts.Store,
 		Seen:       opts.Seen,
 		Servers:    opts.Servers,
 		Grants:     e.remote.grants,

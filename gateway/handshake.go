@@ -38,6 +38,9 @@ func discover(ctx context.Context, c *client, r *request) (result, *jsonrpc.Erro
 func initialize(ctx context.Context, c *client, r *request) (result, *jsonrpc.Error) {
 	r.can = negotiate(r.Fields)
 	c.declared.Store(new(r.can))
+	if c.endpoint.local {
+		c.beginSession(r.can, true)
+	}
 	c.rootsChanged()
 	intro, err := c.introduce(ctx, r)
 	if err != nil {
@@ -70,7 +73,7 @@ func (c *client) introduce(ctx context.Context, r *request) (introduction, error
 		return c.introduceOnly(ctx, r)
 	}
 	run := c.run()
-	if !c.endpoint.local || !r.can.Roots {
+	if !c.endpoint.local || !r.can.Roots || !run.UsesProject("") {
 		_ = run.Start(ctx) // The gateway's runs are best effort.
 	}
 	intro := introduction{protocol.Implementation(), []byte(legacyCapabilities), run.Tools().Instructions()}

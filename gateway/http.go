@@ -46,6 +46,7 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 		holder.withSession(out, req, nil, func(s *session) {
 			if req.Method == http.MethodDelete {
 				s.end()
+				s.client.run().EndSession()
 				w.WriteHeader(http.StatusNoContent)
 			} else {
 				s.stream(req.Context(), out)

@@ -39,7 +39,7 @@ func listInPages[T any](fetch func(*host.Toolset, context.Context) host.List[T])
 		if cursor != "" && (err != nil || offset < 0) {
 			return result{}, failf(jsonrpc.CodeInvalidParams, "the cursor is not one that Mooring gave")
 		}
-		all, at := &c.endpoint.lists, c.place.Load()
+		all, at := c.lists(), c.place.Load()
 		l := all.keptAt(at, r.Method, digest)
 		if l == nil {
 			at.run.Wait(ctx)

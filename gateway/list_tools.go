@@ -68,7 +68,7 @@ type toolList struct {
 type servedTool struct{ modern, legacy item }
 
 // tools returns the current list of tools for a client of one kind.
-func (c *client) tools(kind listKind) *toolList { return c.endpoint.lists.toolsAt(&c.place, kind) }
+func (c *client) tools(kind listKind) *toolList { return c.lists().toolsAt(&c.place, kind) }
 
 // toolsAt costs little for the tools that have not changed. No call waits for it.
 func (all *lists) toolsAt(at *atomic.Pointer[place], kind listKind) *toolList {

@@ -14,6 +14,10 @@ import (
 // reached and nothing is known of it, as the client's own connection to the server would.
 func (c *client) introduceOnly(ctx context.Context, r *request) (introduction, error) {
 	run := c.run()
+	if c.endpoint.local && len(run.Servers()) == 0 { // It is disabled, and its tools appear when it is enabled.
+		capabilities := capabilitiesOfOnly(rawjson.Object{{Key: "tools", Value: []byte("{}")}}, r.modern)
+		return introduction{identity: validIdentity(nil, c.endpoint.opts.Only), capabilities: capabilities.Bytes()}, nil
+	}
 	if c.endpoint.local && r.can.Roots {
 		// The client cannot be asked for its roots yet. The first is usually the folder in which it started,
 		// so that instance is the one that it will want. It gets no call unless the client does name that root.
@@ -52,8 +56,7 @@ func capabilitiesOfOnly(server rawjson.Object, modern bool) rawjson.Object {
 	extensions := slices.DeleteFunc(server.Object("extensions"), func(m rawjson.Member) bool {
 		return strings.HasPrefix(m.Key, protocol.OwnExtensions) && m.Key != protocol.Apps && m.Key != protocol.Skills
 	})
-	runsTasks := protocol.HasExtension(server, protocol.Tasks) ||
-		server.Object("tasks").Object("requests").Object("tools").Get("call") != nil
+	runsTasks := protocol.HasExtension(server, protocol.Tasks) || protocol.HasLegacyTasks(server)
 	if runsTasks && modern {
 		extensions = extensions.With(protocol.Tasks, []byte("{}"))
 	} else if runsTasks {

@@ -89,6 +89,19 @@ func (c *client) moveTo(root string) *host.Run {
 	return next.run
 }
 
+// moveToSession keeps the client in its project.
+func (c *client) moveToSession(session *host.Session) {
+	c.roots.moving.Lock()
+	defer c.roots.moving.Unlock()
+	was := c.place.Load()
+	next := &place{run: was.run.InSession(session), root: was.root}
+	if was.left != nil {
+		next.left = make(chan struct{})
+		defer close(was.left)
+	}
+	c.place.Store(next)
+}
+
 // followRoots returns once a legacy client on a stream is in the project that its roots name.
 // It asks for them only if a server could depend on that.
 func (c *client) followRoots() {

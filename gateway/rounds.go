@@ -58,6 +58,7 @@ func (f forwarder) callInRounds(ctx context.Context) (rawjson.Object, *jsonrpc.E
 		f.project, f.run = state.Project, c.runAt(*state.Project)
 	case e.local && state.Required == nil && slices.Contains(state.Keys, rootsKey):
 		roots, _ := rawjson.ParseObject(answers[rootsKey])
+		c.takeRoots(ctx, roots)
 		f.project = new(firstRoot(roots))
 		f.run = c.moveTo(*f.project)
 	case state.Keys == nil && f.needsRoots():
@@ -71,10 +72,11 @@ func (f forwarder) needsRoots() bool {
 	if !f.client.endpoint.local || !f.can.Roots {
 		return false
 	}
+	target := f.req.Fields.String("name")
 	if f.req.Method == protocol.ReadResource {
-		return f.run.UsesProject("")
+		target = ""
 	}
-	return f.run.UsesProject(f.req.Fields.String("name"))
+	return f.run.UsesProject(target) || f.run.UsesSession(target)
 }
 
 // resumed opens the request's state, if it has one, and returns the answers by their keys.

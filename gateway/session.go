@@ -87,6 +87,7 @@ func (h *holder) join(id string) (*session, int) {
 		s = &session{client: e.newClientOn(e.first.Continue(began, state.Gateway != e.gateway.id))}
 		s.life, s.end = context.WithCancel(context.Background())
 		s.client.declared.Store(&state.capabilities)
+		s.client.beginSession(state.capabilities, true)
 		all.byID[id] = s
 	}
 	if s.life.Err() != nil {
@@ -174,6 +175,7 @@ func (s *session) stream(ctx context.Context, out *responder) {
 	send := func(f frame) { c.endpoint.backlog.deliver(f, out.write) }
 	defer c.openChannel(send)()
 	c.listenAgain()
+	c.becameReachable()
 	out.write(nil)
 	var resuming sync.WaitGroup
 	resuming.Go(func() { c.resumeSubscriptions(ctx) })

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/mooring/mooring/host"
 	"github.com/mooring/mooring/host/config"
 	"github.com/mooring/mooring/internal/mcp/jsonrpc"
 	"github.com/mooring/mooring/internal/mcp/protocol"
@@ -27,8 +28,14 @@ type StreamOptions struct {
 	// Project is the folder in which the client was started, as [host.Caller] names one. The client's first root
 	// takes the place of that folder.
 	Project string
+	// Environ is the client's environment, for its instances of the servers with scope "session".
+	// Nil means the host's. Session stands for those instances in reports, and defaults to Name.
+	Environ []string
+	Session string
 	// Seen are the labels that it starts with.
 	Seen []string
+	// Store, if set, has the labels and rates that it shares with other streams. See [host.RunOptions].
+	Store host.Store
 	// Search offers the two search tools in place of all the others.
 	Search bool
 	// Only, if set, makes the stream that one server, with its own names, instructions, identity and capabilities.
@@ -63,7 +70,9 @@ func (g *Gateway) ServeStream(ctx context.Context, opts StreamOptions, rw io.Rea
 	if err != nil {
 		return err
 	}
-	serveStream(ctx, e.newClient(), rw, afterInput)
+	c := e.newClient()
+	serveStream(ctx, c, rw, afterInput)
+	c.run().EndSession()
 	return nil
 }
 

@@ -83,9 +83,9 @@ func newHost(opts Options) *Host {
 	h.library = content.Library{Life: h.life, Fleet: h.fleet, Redactor: h.redactor, Listeners: &h.listeners}
 	h.subscriptions.Life, h.subscriptions.Redactor = h.life, h.redactor
 	h.accounts = login.New(h.life, h.dialer, h.fleet, opts.Store)
-	h.counters.Store, h.counters.Log = opts.Store, h.log
+	h.counters.Log = h.log
 
-	h.own, h.ownLogs.Limit = h.newRun(RunOptions{}), maxWaitingLogBytes
+	h.own, h.ownLogs.Limit = h.newRun(RunOptions{Session: opts.Session}), maxWaitingLogBytes
 	h.listeners.Life = h.life
 	standIn := &Toolset{run: h.own, caller: opts.Caller}
 	h.listeners.Own = content.Client{Run: &h.own.shared, Outside: standIn.outsideCalls(0, &h.ownLogs)}

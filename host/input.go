@@ -89,6 +89,9 @@ func readRoots(s *fleet.Status) (serverRequest, error) {
 		return serverRequest{ask: func(context.Context, Caller) (rawjson.Object, error) { return roots, nil }}, nil
 	}
 	ask := func(ctx context.Context, caller Caller) (rawjson.Object, error) {
+		if caller.Roots == nil {
+			caller.Roots = s.SessionRoots()
+		}
 		return input.AskRoots(ctx, s.Config.Elicitation.Timeout, caller.Roots)
 	}
 	return serverRequest{InputRequest{Roots: true}, ask}, nil

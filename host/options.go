@@ -21,6 +21,8 @@ type Options struct {
 	InProcess map[string]InProcessServer
 	// Caller serves every run that does not bring its own, and logins while servers start.
 	Caller Caller
+	// Session, if set, is that caller's, whose instances [Host.Servers] describes and Eager starts.
+	Session *Session
 	// Identity is what servers are told of the client, and the name under which it asks
 	// a person to sign in. Without a Name, it is Mooring's own.
 	Identity mcp.Implementation

@@ -64,12 +64,14 @@ type ServerReport struct {
 	Warnings         []string
 }
 
-// InstanceReport describes one project's or one person's instance of a server.
+// InstanceReport describes one client's, one project's or one person's instance of a server.
 type InstanceReport struct {
 	// Subject is empty for the operator's.
 	Project, Subject string
-	State            State
-	Err              error
+	// Session is the [SessionOptions.Name] of its client, if its entry has that scope.
+	Session string
+	State   State
+	Err     error
 	// Idle is how long it has been without a call, or zero while it is in use.
 	Idle time.Duration
 }
@@ -125,6 +127,7 @@ func (h *Host) reportInstances(e *fleet.Entry) (reports []InstanceReport) {
 			reports = append(reports, InstanceReport{
 				Project: in.Key().Project,
 				Subject: in.Key().Subject,
+				Session: in.SessionName(),
 				State:   State(s.Health.State),
 				Err:     h.public(s.Health.Err),
 				Idle:    in.IdleFor(),
@@ -132,7 +135,7 @@ func (h *Host) reportInstances(e *fleet.Entry) (reports []InstanceReport) {
 		}
 	}
 	slices.SortFunc(reports, func(a, b InstanceReport) int {
-		return cmp.Or(cmp.Compare(a.Project, b.Project), cmp.Compare(a.Subject, b.Subject))
+		return cmp.Or(cmp.Compare(a.Project, b.Project), cmp.Compare(a.Subject, b.Subject), cmp.Compare(a.Session, b.Session))
 	})
 	return reports
 }

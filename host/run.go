@@ -19,6 +19,9 @@ type RunOptions struct {
 	// Reserved are the names of the agent's own tools, which no imported tool may take.
 	Reserved []string
 	Caller   Caller
+	// Session, if set, is the client of the servers with scope "session", for the run and its forks.
+	// Without it, each of them is a client of its own.
+	Session *Session
 	// Servers, if set, limits the run to the servers that it accepts. It is asked
 	// again for each call, so it must be quick. It must not change the entry.
 	Servers func(*config.Server) bool
@@ -33,6 +36,9 @@ type RunOptions struct {
 	// Seen are the labels that the run starts with, as when it carries on a conversation. Where it is
 	// Remote, labels belong to each person across runs, and last an hour.
 	Seen []string
+	// Store, if set, keeps the labels and rates of a run that is not Remote. Runs with the same store are
+	// then one caller for rules, in whatever process they are.
+	Store Store
 	// BestEffort starts the run even if a required server is down or names collide.
 	BestEffort bool
 	// Search keeps the definitions out of the model's context. Its tool sets list
@@ -54,6 +60,8 @@ type Run struct {
 	// opts are shared with the run's forks.
 	opts   *RunOptions
 	caller Caller
+	// session is nil unless the run was given one.
+	session *Session
 	// shared is what the run's requests have in common.
 	shared request.Run
 }
@@ -91,7 +99,11 @@ func (h *Host) newRun(opts RunOptions) *Run {
 		Remote:   opts.Remote,
 		Only:     opts.Only,
 	}
-	return h.newRunIn(h.fleet.NewView(selection, caller.viewer()), &opts, caller, opts.Seen)
+	viewer := caller.viewer()
+	viewer.Session, viewer.SessionFolder = sessionOf(opts.Session, caller), caller.Project
+	r := h.newRunIn(h.fleet.NewView(selection, viewer), &opts, caller, opts.Seen)
+	r.session = opts.Session
+	return r
 }
 
 func (h *Host) newRunIn(view *fleet.View, opts *RunOptions, caller Caller, seen []string) *Run {
@@ -101,12 +113,13 @@ func (h *Host) newRunIn(view *fleet.View, opts *RunOptions, caller Caller, seen 
 		Approvals: request.NewApprovals(),
 		Holds:     new(fleet.Holds),
 		Seen:      new(rules.Seen),
+		Store:     opts.Store,
 		Acquire:   opts.Acquire,
 		SignInURL: opts.SignInURL,
 	}
 	if opts.Remote {
 		shared.Person = h.counters.People.Get(view.Subject())
-		shared.Seen = shared.Person.Seen
+		shared.Seen, shared.Store = shared.Person.Seen, h.opts.Store
 	}
 	shared.Seen.Mark(seen, 0)
 	return &Run{host: h, opts: opts, caller: caller, shared: shared}
@@ -126,7 +139,14 @@ func (r *Run) Fork(caller Caller) *Run {
 	if caller.Subject == r.caller.Subject && !r.opts.Remote {
 		seen = r.Seen()
 	}
-	return r.host.newRunIn(r.view().For(caller.viewer()), r.opts, caller, seen)
+	viewer := caller.viewer()
+	viewer.Session, viewer.SessionFolder = sessionOf(r.session, caller), r.view().Viewer().SessionFolder
+	if caller.Project != r.caller.Project {
+		viewer.SessionFolder = caller.Project
+	}
+	fork := r.host.newRunIn(r.view().For(viewer), r.opts, caller, seen)
+	fork.session = r.session
+	return fork
 }
 
 // Continue returns a fork of a remote run for a conversation that began at some time, such as an MCP session. A
@@ -146,22 +166,34 @@ func (r *Run) Continue(began time.Time, elsewhere bool) *Run {
 func (r *Run) In(project string) *Run { return r.in(project, false) }
 
 // InRoot is [Run.In] for a project that the caller has named as one of its roots. See [Caller.ProjectIsRoot].
+// The instances of servers with scope "session" stay where they are, since they ask for the roots themselves.
 func (r *Run) InRoot(root string) *Run { return r.in(root, root != "") }
 
 func (r *Run) in(project string, isRoot bool) *Run {
 	moved := *r
 	moved.caller.Project, moved.caller.ProjectIsRoot = cmp.Or(project, r.host.opts.Caller.Project), isRoot
-	moved.shared.View = r.view().For(moved.caller.viewer())
+	viewer := r.view().Viewer()
+	if viewer.Project, viewer.ProjectIsRoot = moved.caller.Project, isRoot; !isRoot {
+		viewer.SessionFolder = viewer.Project
+	}
+	moved.shared.View = r.view().For(viewer)
 	return &moved
 }
 
 // UsesProject reports whether it can matter to the call of a tool which project the run is in.
 // For the name "", it reports whether it can to any.
 func (r *Run) UsesProject(tool string) bool {
+	return !r.opts.Remote && r.usesScope(config.ScopeProject, tool)
+}
+
+// UsesSession is [Run.UsesProject] for the run's session.
+func (r *Run) UsesSession(tool string) bool { return r.usesScope(config.ScopeSession, tool) }
+
+func (r *Run) usesScope(scope config.Scope, tool string) bool {
 	anyTool := tool == "" || r.opts.Search || r.opts.Only != ""
-	return !r.opts.Remote && slices.ContainsFunc(r.host.fleet.Current().Entries, func(e *fleet.Entry) bool {
-		isProjects := e.Config.Scope.HasProject() && !e.Config.Disabled
-		return isProjects && r.view().Selects(&e.Config) && (anyTool || e.Policy().MayOwn(tool))
+	return slices.ContainsFunc(r.host.fleet.Current().Entries, func(e *fleet.Entry) bool {
+		hasScope := e.Config.Scope == scope && !e.Config.Disabled
+		return hasScope && r.view().Selects(&e.Config) && (anyTool || e.Policy().MayOwn(tool))
 	})
 }
 

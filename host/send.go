@@ -98,7 +98,7 @@ func (op *operation) sessionRequest(s *fleet.Status) session.Request {
 	caller, current := op.caller(), op.Settled.Session
 	declared, modern := caller.Capabilities, current.Protocol() == protocol.Modern
 	if declared != nil && modern {
-		req.Capabilities = input.Narrowed(s.Capabilities(), declared, s.Key().Project != "")
+		req.Capabilities = input.Narrowed(s.Capabilities(), declared, s.FixedRoots() != nil)
 	}
 	if op.Method != protocol.CallTool {
 		return req

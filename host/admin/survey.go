@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
 	"github.com/mooring/mooring/host"
 	"github.com/mooring/mooring/host/config"
 	"github.com/mooring/mooring/host/internal/content"
@@ -42,6 +44,7 @@ func startSurvey(ctx context.Context, plugins registry.Registry, opts host.Optio
 	dialer, closeDialer := dial.New(opts.Logger, opts.Identity, opts.StateDir)
 	// A server may list more tools for a client with roots, and the lock has to cover that client.
 	own := fleet.Viewer{Subject: opts.Caller.Subject, Project: opts.Caller.Project, ProjectIsRoot: true}
+	own.Session, own.SessionFolder = sessionWithRoots(opts.Caller), own.Project
 	f := fleet.New(fleet.Options{
 		Life: life, Dialer: dialer, InProcess: inProcess, Own: own, Login: opts.Caller.Login, Eager: true,
 		Events: fleet.Events{Listeners: givingRoots(opts.Caller)},
@@ -60,6 +63,14 @@ func startSurvey(ctx context.Context, plugins registry.Registry, opts host.Optio
 		return nil, err
 	}
 	return s, nil
+}
+
+// sessionWithRoots offers a server every capability that its entry allows, also if the caller has no root.
+func sessionWithRoots(c host.Caller) *fleet.Session {
+	if c.Roots == nil {
+		c.Roots = func(context.Context) ([]*mcp.Root, error) { return nil, nil }
+	}
+	return fleet.NewSession(fleet.SessionOptions{Roots: c.Roots})
 }
 
 // givingRoots has the caller answer a server that asks for roots while it starts or lists.

@@ -44,9 +44,14 @@ func appendValues(values []Value, v reflect.Value) []Value {
 
 // Variables returns every variable that c refers to anywhere, sorted. Disabled
 // and failed entries count, since their credentials are no other server's business.
-func (c *Config) Variables() []string {
+func (c *Config) Variables() []string { return variablesIn(c.Values()) }
+
+// Variables returns every variable that the entry refers to, sorted.
+func (s Server) Variables() []string { return variablesIn(valuesIn(&s)) }
+
+func variablesIn(values []Value) []string {
 	var names []string
-	for _, v := range c.Values() {
+	for _, v := range values {
 		names = append(names, v.Variables()...)
 	}
 	slices.Sort(names)

@@ -33,7 +33,18 @@ type content struct {
 	Tools        json.RawMessage `json:"tools"`
 }
 
-// File is one server's cache.
+// A Cache keeps what one instance of a server lists.
+type Cache interface {
+	// Load returns nil if nothing is kept for the entry as it now is.
+	Load() *catalog.Listing
+	// LoadList returns the items that a method for resources, prompts or skills last gave.
+	LoadList(method string) (items [][]byte, ok bool)
+	// Save and SaveList refuse what holds a secret.
+	Save(*catalog.Listing, *redact.Redactor) error
+	SaveList(method string, items [][]byte, redactor *redact.Redactor) error
+}
+
+// A File is a [Cache] in one file, with each other list in a file beside it.
 type File struct {
 	path, entry string
 	// formerEntry is what an earlier release stored in place of entry. A file that has it is rewritten when read.

@@ -95,7 +95,7 @@ func (l *listener) announce(ctx context.Context, seen *fleet.Snapshot, changed f
 		}
 		next := l.Run.View.Latest()
 		differ := func(method string) bool {
-			return next != seen && !reflect.DeepEqual(sources(seen, method), sources(next, method))
+			return next != seen && !slices.EqualFunc(sources(seen, method), sources(next, method), source.equal)
 		}
 		if l.resources.Swap(false) || differ(protocol.ListResources) {
 			changed("resources")
@@ -117,6 +117,11 @@ type source struct {
 	instance fleet.Key
 	pins     *lockfile.Content
 	rights   *catalog.Rights
+}
+
+func (s source) equal(other source) bool {
+	return s.entry == other.entry && s.instance == other.instance &&
+		reflect.DeepEqual(s.pins, other.pins) && reflect.DeepEqual(s.rights, other.rights)
 }
 
 func sources(snapshot *fleet.Snapshot, method string) (all []source) {

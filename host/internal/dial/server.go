@@ -30,7 +30,7 @@ type Server struct {
 	// InProcess serves an entry that is in this process, if the program has given one.
 	InProcess inprocess.Server
 	// These are passed on in [session.Options].
-	Roots        rawjson.Object
+	Roots        func(context.Context) (rawjson.Object, error)
 	Log          hclog.Logger
 	Capabilities []byte
 	Listeners    func() []session.Caller

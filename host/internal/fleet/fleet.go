@@ -1,8 +1,8 @@
 // Package fleet decides which servers run, and for whom.
 //
 // An [Entry] is what the config says of a server, an [Instance] is what runs, and a [Status] is an instance at one
-// moment. A shared entry has one instance, and any other has one for each project or person. A [Generation] has the
-// entries of one config, and a [View] picks among their instances for one caller.
+// moment. A shared entry has one instance, and any other has one for each client, project or person. A [Generation]
+// has the entries of one config, and a [View] picks among their instances for one caller.
 //
 // Entries, generations and statuses are never changed, so a call to a shared server takes no lock here.
 // The fleet reports through the callbacks in its [Options], and knows nothing of who listens.

@@ -64,8 +64,8 @@ func (g *group) entry() *Entry {
 }
 
 // newInstance returns a scoped instance, which has the tools that its cache has. It does not start it.
-func (g *group) newInstance(e *Entry, key Key, refusal error) *Instance {
-	in := &Instance{group: g, key: key, refusal: refusal}
+func (g *group) newInstance(e *Entry, key Key, session *Session, refusal error) *Instance {
+	in := &Instance{group: g, key: key, session: session, refusal: refusal}
 	s := in.unstarted(e)
 	if refusal != nil {
 		s.Health, s.tried = &supervise.Status{State: supervise.Failed, Err: refusal}, true
@@ -77,14 +77,14 @@ func (g *group) newInstance(e *Entry, key Key, refusal error) *Instance {
 }
 
 // instance returns the scoped instance of a key, and does not start it.
-func (g *group) instance(e *Entry, key Key) *Instance {
+func (g *group) instance(e *Entry, key Key, session *Session) *Instance {
 	g.mu.Lock()
 	in := g.known[key].Value()
 	g.mu.Unlock()
 	if in != nil {
 		return in
 	}
-	in = g.newInstance(e, key, nil)
+	in = g.newInstance(e, key, session, nil)
 
 	g.mu.Lock()
 	defer g.mu.Unlock()

@@ -10,9 +10,10 @@ import (
 	"github.com/mooring/mooring/host/config"
 	"github.com/mooring/mooring/host/internal/input"
 	"github.com/mooring/mooring/host/internal/lists"
+	"github.com/mooring/mooring/host/internal/resolve"
 )
 
-// An Instance is a server for everybody, for one project or for one person. It keeps its identity through
+// An Instance is a server for everybody, or for one client, project or person. It keeps its identity through
 // restarts and reloads, and its tools after it has stopped.
 //
 // A shared instance has a supervisor for as long as its entry is in force, and that supervisor sees to lazy and
@@ -20,6 +21,8 @@ import (
 type Instance struct {
 	group *group
 	key   Key
+	// session is nil unless the entry has that scope.
+	session *Session
 	// refusal, if set, is why its view can have no instance. It then never starts.
 	refusal error
 	latest  atomic.Pointer[Status]
@@ -44,6 +47,11 @@ func (in *Instance) Name() string { return in.group.name }
 
 // Key tells the instance from the others of its entry.
 func (in *Instance) Key() Key { return in.key }
+
+// target returns what is resolved to connect the instance under an entry.
+func (in *Instance) target(server *config.Server) resolve.Target {
+	return in.key.target(server, in.session)
+}
 
 func (in *Instance) isShared() bool { return in.group.shared == in }
 

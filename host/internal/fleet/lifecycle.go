@@ -49,6 +49,8 @@ func (in *Instance) start(was *Status) error {
 	g := in.group
 	if in.refusal != nil {
 		return in.refusal
+	} else if in.session != nil && in.session.ended.Load() {
+		return errSessionEnded
 	} else if g.entry() == nil {
 		return supervise.ErrStopped
 	}

@@ -22,7 +22,7 @@ type Reload struct {
 	Next  *Generation
 	fleet *Fleet
 	// digests say what the references of each running server now resolve to.
-	digests map[resolve.DigestKey]string
+	digests map[digestKey]string
 }
 
 // Prepare does all of a reload that can fail, and changes nothing. The resolver's config must be valid. lock may
@@ -38,28 +38,31 @@ func (f *Fleet) Prepare(
 			next.add(server)
 		}
 	}
-	var connected []resolve.Target
+	targets := map[digestKey]resolve.Target{}
 	for _, e := range next.Entries {
 		if was := f.Current().Entry(e.Config.Name); was != nil && e.isUsable() {
-			for _, project := range was.group.connectedProjects() {
-				connected = append(connected, resolve.Target{Server: e.Config, Project: project})
+			for _, in := range was.group.connected() {
+				targets[in.digestKey()] = in.target(&e.Config)
 			}
 		}
 	}
-	digests, err := resolver.Digests(ctx, connected)
+	digests, err := resolve.Digests(ctx, resolver, targets)
 	return &Reload{Next: next, fleet: f, digests: digests}, err
 }
 
-// connectedProjects returns the project of each instance that has had a session. Unless the scope is a project,
-// that is "". g may be nil.
-func (g *group) connectedProjects() (projects []string) {
-	for _, in := range g.running() {
-		hasConnected := !in.isShared() || in.latest.Load().Health.Digest != ""
-		if hasConnected && !slices.Contains(projects, in.key.Project) {
-			projects = append(projects, in.key.Project)
-		}
-	}
-	return projects
+// A digestKey stands for the instances whose references resolve alike.
+type digestKey struct {
+	server, project string
+	session         *Session
+}
+
+func (in *Instance) digestKey() digestKey { return digestKey{in.Name(), in.key.Project, in.session} }
+
+// connected returns the running instances, but for a shared one that has never had a session. g may be nil.
+func (g *group) connected() []*Instance {
+	return slices.DeleteFunc(g.running(), func(in *Instance) bool {
+		return in.isShared() && in.latest.Load().Health.Digest == ""
+	})
 }
 
 // Commit puts the reload in force, and waits for no server. It calls publish just before, with no other
@@ -149,7 +152,7 @@ func (r *Reload) needsRestart(s *Status) bool {
 			return true
 		}
 	}
-	digest := r.digests[resolve.DigestKey{Server: s.Config.Name, Project: s.Key().Project}]
+	digest := r.digests[s.Instance.digestKey()]
 	return digest != "" && s.Health.Digest != "" && digest != s.Health.Digest
 }
 

@@ -15,7 +15,6 @@ import (
 	"github.com/mooring/mooring/host/internal/supervise"
 	"github.com/mooring/mooring/internal/async"
 	"github.com/mooring/mooring/internal/mcp/protocol"
-	"github.com/mooring/mooring/internal/mcp/rawjson"
 )
 
 // A Status is an instance at one moment, under one entry.
@@ -79,7 +78,7 @@ func newListed(listing *catalog.Listing, p catalog.Policy, previous *catalog.Cat
 // Usable is false for an entry that is disabled or invalid. s may be nil.
 func (s *Status) Usable() bool { return s != nil && s.Instance != nil }
 
-// Scoped reports whether the instance is one project's or one person's.
+// Scoped reports whether the instance is one client's, one project's or one person's.
 func (s *Status) Scoped() bool { return s.Instance != nil && s.Config.Scope != config.ScopeShared }
 
 // Key is zero for a shared server.
@@ -109,25 +108,6 @@ func (s *Status) Fingerprint() string { return s.entry.fingerprint }
 
 // Supervisor returns nil while the instance is not running. See [Status.Use].
 func (s *Status) Supervisor() *supervise.Supervisor { return s.supervisor }
-
-// OffersRoots reports whether the server may ask for roots.
-func (s *Status) OffersRoots() bool { return input.OffersRoots(s.Config) && !s.Key().rootless }
-
-// FixedRoots returns the result of roots/list if the server has its project as its root, and otherwise nil.
-func (s *Status) FixedRoots() rawjson.Object {
-	if s.Key().Project == "" || !s.OffersRoots() {
-		return nil
-	}
-	return rootsOf(s.Key().Project)
-}
-
-// Capabilities returns those that the server is offered.
-func (s *Status) Capabilities() []byte {
-	if s.Key().rootless {
-		return input.WithoutRoots(s.entry.capabilities)
-	}
-	return s.entry.capabilities
-}
 
 // Warnings returns what the operator should know of the server. They are not redacted.
 func (s *Status) Warnings() []string {

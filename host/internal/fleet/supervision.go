@@ -41,11 +41,11 @@ func (f *Fleet) dialer(s *Status) *dial.Server {
 	in := s.Instance
 	return &dial.Server{
 		Dialer:       f.opts.Dialer,
-		Entry:        resolve.Target{Server: *s.Config, Project: in.key.Project, Subject: in.key.Subject},
+		Entry:        in.target(s.Config),
 		Resolver:     func() *resolve.Resolver { return f.Current().Resolver },
 		InProcess:    f.opts.InProcess[s.Config.Name],
 		Capabilities: s.Capabilities(),
-		Roots:        s.FixedRoots(),
+		Roots:        s.ownRoots(),
 		Log:          f.Log(s),
 		Listeners:    func() []session.Caller { return f.listeners(in) },
 		Notify:       func(method, uri string) { f.notify(in, method, uri) },

@@ -9,6 +9,7 @@ import (
 	"github.com/mooring/mooring/host/config"
 	"github.com/mooring/mooring/host/internal/catalog"
 	"github.com/mooring/mooring/host/internal/failure"
+	"github.com/mooring/mooring/host/internal/resolve"
 	"github.com/mooring/mooring/internal/async"
 	"github.com/mooring/mooring/sdk"
 )
@@ -29,7 +30,9 @@ type View struct {
 	// signal is that of the viewer's subject.
 	signal *staleSignal
 	// instances has the scoped ones, by their entries' names. It keeps their tools after they have stopped.
-	instances async.Table[string, *Instance]
+	// The views of viewers who differ only in their sessions share it, and each has its own in ofSession.
+	instances *async.Table[string, *Instance]
+	ofSession async.Table[string, *Instance]
 	snapshot  atomic.Pointer[Snapshot]
 }
 
@@ -62,23 +65,38 @@ func (f *Fleet) NewView(selection Selection, viewer Viewer) *View {
 
 func (fam *family) newView(viewer Viewer) *View {
 	f := fam.fleet
-	if fam.remote {
-		viewer.Project = f.opts.Own.Project
-	}
+	viewer = fam.placed(viewer)
 	return &View{
-		family:  fam,
-		locator: locator{Viewer: viewer, remote: fam.remote, fallback: f.workingDir},
-		signal:  f.stale.of(viewer.Subject),
+		family:    fam,
+		locator:   locator{Viewer: viewer, remote: fam.remote, fallback: f.workingDir},
+		signal:    f.stale.of(viewer.Subject),
+		instances: new(async.Table[string, *Instance]),
 	}
+}
+
+// placed gives a remote viewer the host's own folder, since a remote caller cannot choose one.
+func (fam *family) placed(viewer Viewer) Viewer {
+	if own := fam.fleet.opts.Own.Project; fam.remote {
+		viewer.Project, viewer.ProjectIsRoot, viewer.SessionFolder = own, false, own
+	}
+	return viewer
 }
 
 // For returns the view of another viewer, with the same selection. For v's own viewer it returns v.
 func (v *View) For(viewer Viewer) *View {
-	if viewer == v.locator.Viewer || v.family.remote && viewer.Subject == v.Subject() {
+	viewer = v.family.placed(viewer)
+	if viewer == v.Viewer() {
 		return v
 	}
-	return v.family.newView(viewer)
+	other := v.family.newView(viewer)
+	if viewer.Session = v.locator.Session; viewer == v.Viewer() {
+		other.instances = v.instances
+	}
+	return other
 }
+
+// Viewer returns the view's own.
+func (v *View) Viewer() Viewer { return v.locator.Viewer }
 
 // Subject is empty for the operator.
 func (v *View) Subject() string { return v.locator.Subject }
@@ -100,8 +118,11 @@ func (v *View) Naming() catalog.Table {
 	return catalog.Table{Started: v.family.started, Bare: v.family.only != ""}
 }
 
-// Key returns that of the view's instance of a server.
-func (v *View) Key(server *config.Server) (Key, error) { return v.locator.key(server) }
+// Target returns what is resolved to connect the view's instance of a server.
+func (v *View) Target(server *config.Server) (resolve.Target, error) {
+	key, err := v.locator.key(server)
+	return key.target(server, v.locator.sessionFor(server)), err
+}
 
 // Selects reports whether the view's selection and rights have a server.
 func (v *View) Selects(server *config.Server) bool {
@@ -119,7 +140,7 @@ func (v *View) Includes(s *Status) bool {
 	} else if !s.Scoped() {
 		return true
 	}
-	key, err := v.Key(s.Config)
+	key, err := v.locator.key(s.Config)
 	return key == s.Instance.key && (err == nil) == (s.Instance.refusal == nil)
 }
 
@@ -128,19 +149,23 @@ func (v *View) Of(e *Entry) *Status {
 	if e.group == nil || e.group.shared != nil {
 		return e.Overview()
 	}
-	key, refusal := v.Key(&e.Config)
-	in, known := v.instances.Get(e.Config.Name)
+	key, refusal := v.locator.key(&e.Config)
+	instances, session := v.instances, v.locator.sessionFor(&e.Config)
+	if session != nil {
+		instances = &v.ofSession
+	}
+	in, known := instances.Get(e.Config.Name)
 	known = known && in.group == e.group
 	switch {
 	case known && in.key == key && (in.refusal == nil) == (refusal == nil):
 		return in.now()
 	case refusal != nil:
-		in = e.group.newInstance(e, key, refusal)
+		in = e.group.newInstance(e, key, session, refusal)
 	default:
-		in = e.group.instance(e, key)
+		in = e.group.instance(e, key, session)
 		in.checkFolder()
 	}
-	v.instances.Set(e.Config.Name, in)
+	instances.Set(e.Config.Name, in)
 	if known { // Its project has come to exist, or its key has changed.
 		v.signal.raise()
 	}

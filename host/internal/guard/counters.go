@@ -13,19 +13,11 @@ import (
 	"github.com/mooring/mooring/host/internal/rules"
 )
 
-// A Store is as host.Store describes.
-type Store interface {
-	Get(ctx context.Context, key string) ([]byte, error)
-	Update(ctx context.Context, key string, ttl time.Duration, change func(old []byte) ([]byte, error)) error
-}
-
 // Counters are the labels and the rates of one host, which outlast its guards.
 //
-// With a Store, a remote person's labels and rates are one value there. That value is read only for a request
+// If a run has a store, its labels and rates are one value there. That value is read only for a request
 // that a rule or a policy judges by it, and written only by a request that adds to it.
 type Counters struct {
-	// Store is nil unless the host is one of several replicas.
-	Store  Store
 	Log    hclog.Logger
 	People rules.People
 
@@ -33,8 +25,8 @@ type Counters struct {
 	generations atomic.Uint64
 }
 
-// isShared reports whether the store has the labels and rates of a request's caller.
-func (c *Counters) isShared(r *request.Request) bool { return c.Store != nil && r.View().Remote() }
+// isShared reports whether a store has the labels and rates of a request's caller.
+func (c *Counters) isShared(r *request.Request) bool { return r.Who.Run.Store != nil }
 
 func historyKey(r *request.Request) string { return "history " + r.Who.Subject() }
 
@@ -52,7 +44,7 @@ func waivesRate(r *request.Request) func(*rules.Rule) bool {
 
 // read returns the caller's history, and adds its labels to the run's. If that fails, it denies in the name of a rule.
 func (c *Counters) read(ctx context.Context, r *request.Request, rule string) (*rules.History, error) {
-	data, err := c.Store.Get(ctx, historyKey(r))
+	data, err := r.Who.Run.Store.Get(ctx, historyKey(r))
 	if err != nil {
 		return nil, c.denyWithoutStore(ctx, r, rule, err)
 	}
@@ -69,7 +61,7 @@ func (c *Counters) denyWithoutStore(ctx context.Context, r *request.Request, rul
 		return context.Cause(ctx)
 	}
 	c.Log.Warn("a rule needs the store, and so denies calls", "rule", rule, "error", cause)
-	const reason = "It needs the store that the replicas share, which cannot be used now."
+	const reason = "It needs the store of labels and rates, which cannot be used now."
 	return deny(r, request.Objection{Rule: rule, Reason: reason})
 }
 
@@ -85,7 +77,7 @@ func (c *Counters) update(
 		lifetime = max(lifetime, rule.Rate.Per)
 	}
 	var history *rules.History
-	err := c.Store.Update(ctx, historyKey(r), lifetime+time.Hour, func(old []byte) (_ []byte, err error) {
+	err := r.Who.Run.Store.Update(ctx, historyKey(r), lifetime+time.Hour, func(old []byte) (_ []byte, err error) {
 		if history, err = rules.DecodeHistory(old); err != nil {
 			return nil, err
 		}

@@ -28,6 +28,7 @@ const (
 
 // A rig is a guard over two servers: s has the tool send, and web has the tool read.
 type rig struct {
+	store request.Store
 	fleet *fleettest.Rig
 	guard *guard.Guard
 	t     *testing.T
@@ -39,20 +40,22 @@ type stageFunc func(*request.Request) request.Wait
 
 func (f stageFunc) Check(r *request.Request, _ *fleet.Status) (request.Wait, error) { return f(r), nil }
 
-func open(t *testing.T, hcl string, opts guard.Options, store guard.Store) *rig {
+func open(t *testing.T, hcl string, opts guard.Options, store request.Store) *rig {
 	t.Helper()
 	servers := inprocess.Servers{"s": fleettest.NewServer("send"), "web": fleettest.NewServer("read")}
 	f := fleettest.Open(t, hcl+fleettest.Entry("web", untrusted), fleettest.Options{Servers: servers})
 	opts.Life, opts.Dialer, opts.Resolver = f.Life, f.Dialer, f.Fleet.Current().Resolver
-	g := expect.Value(guard.New(t.Context(), opts, &guard.Counters{Store: store, Log: f.Dialer.Log}))(t)
+	g := expect.Value(guard.New(t.Context(), opts, &guard.Counters{Log: f.Dialer.Log}))(t)
 	t.Cleanup(g.Close)
-	return &rig{fleet: f, guard: g, t: t, session: func(*request.Request) request.Wait { return nil }}
+	return &rig{fleet: f, guard: g, store: store, t: t, session: func(*request.Request) request.Wait { return nil }}
 }
 
 func (r *rig) caller() request.Identity { return r.fleet.Caller(r.fleet.View("")) }
 
 func (r *rig) remote(subject string) request.Identity {
-	return r.fleet.Caller(r.fleet.Fleet.NewView(fleet.Selection{Remote: true}, fleet.Viewer{Subject: subject}))
+	who := r.fleet.Caller(r.fleet.Fleet.NewView(fleet.Selection{Remote: true}, fleet.Viewer{Subject: subject}))
+	who.Run.Store = r.store
+	return who
 }
 
 // pass checks a request until no stage has a wait for it.

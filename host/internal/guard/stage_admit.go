@@ -75,16 +75,18 @@ func admit(r *request.Request, s *fleet.Status, rates *rules.Rates) bool {
 
 // MarkLabels is for a request that has ended or has failed to connect. A label that lapses
 // does so from the end of a long call, and a server's error may hold the server's text.
-// It waits for the store if a rule or a policy in force reads labels.
+// It waits for the run's store. The one that replicas share is spared unless a rule or a policy in force reads labels.
 func (g *Guard) MarkLabels(r *request.Request, s *fleet.Status) {
 	g = g.inForce()
 	seen := r.Who.Run.Seen
 	seen.Mark(s.Config.Labels, r.Settled.Mark)
-	if !g.counters.isShared(r) || seen.IsStored(s.Config.Labels, r.Settled.Mark) || g.labelReader(g.rules) == "" {
+	if !g.counters.isShared(r) || seen.IsStored(s.Config.Labels, r.Settled.Mark) {
+		return
+	} else if r.View().Remote() && g.labelReader(g.rules) == "" {
 		return
 	}
 	if err := g.counters.update(g.Life, r, g.rules, func(*rules.History) bool { return true }); err != nil {
-		g.Dialer.Log.Warn("a label was not stored, and holds at this replica alone for now",
+		g.Dialer.Log.Warn("a label was not stored, and holds in this process alone for now",
 			"server", r.Server, "error", err)
 	}
 }

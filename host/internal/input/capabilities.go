@@ -9,8 +9,8 @@ import (
 	"github.com/mooring/mooring/internal/mcp/rawjson"
 )
 
-// Capabilities returns what is offered to a server. It follows from the entry
-// alone, because servers list other tools for other capabilities.
+// Capabilities returns the most that is offered to a server. Callers who share an instance
+// all get that, because servers list other tools for other capabilities.
 func Capabilities(entry config.Server) []byte {
 	var offered rawjson.Object
 	if !entry.Elicitation.Disabled {
@@ -38,6 +38,15 @@ func WithApps(capabilities []byte) []byte {
 func WithoutRoots(capabilities []byte) []byte {
 	offered, _ := rawjson.ParseObject(capabilities)
 	return offered.Without("roots").Bytes()
+}
+
+// OfClient returns what is offered to a server that has one client, which has declared some capabilities.
+func OfClient(allowed, declared []byte) []byte {
+	offered, _ := rawjson.ParseObject(Narrowed(allowed, declared, false))
+	if theirs, _ := rawjson.ParseObject(declared); !protocol.HasExtension(theirs, protocol.Apps) {
+		offered = offered.Without("extensions")
+	}
+	return offered.Bytes()
 }
 
 // Narrowed leaves out of what is offered the requests that a client, which has declared

@@ -12,6 +12,7 @@ import (
 	"github.com/mooring/mooring/host/internal/dial"
 	"github.com/mooring/mooring/host/internal/failure"
 	"github.com/mooring/mooring/host/internal/fleet"
+	"github.com/mooring/mooring/host/internal/request"
 	"github.com/mooring/mooring/host/internal/resolve"
 	"github.com/mooring/mooring/internal/async"
 	"github.com/mooring/mooring/internal/plugin/pendinglogin"
@@ -32,7 +33,7 @@ type Accounts struct {
 }
 
 // New returns the accounts of a fleet. store is nil unless the host is one of several replicas.
-func New(life *async.Life, dialer *dial.Dialer, f *fleet.Fleet, store Store) *Accounts {
+func New(life *async.Life, dialer *dial.Dialer, f *fleet.Fleet, store request.Store) *Accounts {
 	a := &Accounts{life: life, dialer: dialer, fleet: f}
 	if store != nil {
 		a.feed = newFeed(store, a.takeUpFromReplica)
@@ -129,11 +130,10 @@ func (a *Accounts) useEntry(
 	if err := checkHasLogin(&server, v.Subject()); err != nil {
 		return err
 	}
-	key, err := v.Key(&server)
+	target, err := v.Target(&server)
 	if err != nil {
 		return err
 	}
-	target := resolve.Target{Server: server, Project: key.Project, Subject: key.Subject}
 	c, err := a.dialer.Resolve(ctx, resolver, target)
 	if err != nil {
 		return err

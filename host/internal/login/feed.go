@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/mooring/mooring/host/internal/fleet"
+	"github.com/mooring/mooring/host/internal/request"
 	"github.com/mooring/mooring/internal/async"
 )
 
@@ -21,15 +22,9 @@ const (
 	feedLength, feedLifetime = 256, 10 * time.Minute
 )
 
-// A Store is as host.Store describes.
-type Store interface {
-	Get(ctx context.Context, key string) ([]byte, error)
-	Update(ctx context.Context, key string, ttl time.Duration, change func(old []byte) ([]byte, error)) error
-}
-
 // A feed is how the hosts of one store tell each other of logins and logouts.
 type feed struct {
-	store Store
+	store request.Store
 	// host tells this host's own changes from those of the others, which go to takeUp.
 	host   string
 	takeUp func(server, subject string)
@@ -49,7 +44,7 @@ type change struct {
 	Subject string `json:"subject"`
 }
 
-func newFeed(store Store, takeUp func(server, subject string)) *feed {
+func newFeed(store request.Store, takeUp func(server, subject string)) *feed {
 	return &feed{store: store, host: rand.Text(), takeUp: takeUp, wanted: make(chan chan struct{}, 256)}
 }
 

@@ -48,7 +48,7 @@ func protectedEntry(t *testing.T, scope string) string {
 	return server.Entry("s", fmt.Sprintf("scope = %q", scope), `auth "oauth" {}`, `tools { include = ["echo"] }`)
 }
 
-func open(t *testing.T, entry, stateDir string, store login.Store) rig {
+func open(t *testing.T, entry, stateDir string, store request.Store) rig {
 	t.Helper()
 	f := fleettest.Open(t, entry, fleettest.Options{Plugins: bundled.Plugins(), StateDir: stateDir})
 	accounts := login.New(f.Life, f.Dialer, f.Fleet, store)

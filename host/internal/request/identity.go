@@ -39,6 +39,8 @@ type Run struct {
 	// Seen has the run's labels. In a remote run they belong to Person.
 	Seen   *rules.Seen
 	Person *rules.Person
+	// Store, if set, has the labels and rates that the run shares with runs in other processes.
+	Store Store
 	// Began, if set, is when the run's conversation did. No label lapses after that.
 	Began time.Time
 	// Acquire and SignInURL are those of host.RunOptions.

@@ -21,6 +21,8 @@ import (
 type Target struct {
 	config.Server
 	Project, Subject string
+	// Environ, unless nil, takes the place of the host's environment for the entry.
+	Environ []string
 }
 
 // A Connection is all that goes into one connection to a server.
@@ -58,18 +60,13 @@ func (r *Resolver) Connection(ctx context.Context, target Target) (Connection, e
 	})
 }
 
-// A DigestKey stands for the targets that have one digest.
-type DigestKey struct{ Server, Project string }
-
-// Digests returns the digest of each target's connection. Where arguments are
+// Digests returns the digest of each target's connection, under the target's key. Where arguments are
 // audited it also learns every other secret, since an argument may hold any.
-func (r *Resolver) Digests(ctx context.Context, targets []Target) (map[DigestKey]string, error) {
-	return async.Interruptibly(ctx, func() (map[DigestKey]string, error) {
-		pass, digests := r.Begin(), map[DigestKey]string{}
-		for _, target := range targets {
-			if key := (DigestKey{target.Name, target.Project}); digests[key] == "" {
-				digests[key] = pass.connection(target).Digest
-			}
+func Digests[K comparable](ctx context.Context, r *Resolver, targets map[K]Target) (map[K]string, error) {
+	return async.Interruptibly(ctx, func() (map[K]string, error) {
+		pass, digests := r.Begin(), map[K]string{}
+		for key, target := range targets {
+			digests[key] = pass.connection(target).Digest
 		}
 		if r.Registry.Config.Audit != nil && r.Registry.Config.Audit.Arguments {
 			pass.LearnAll()
@@ -99,6 +96,7 @@ func (r *Resolver) Unresolved(use *config.Use) Plugin {
 
 func (p *Pass) connection(target Target) Connection {
 	entry := target.Server
+	p = p.in(target.Environ)
 	p.errs, p.references.Project = nil, target.Project
 	c := Connection{Server: p.Server(entry)}
 	c.Err = p.Err()
@@ -119,7 +117,7 @@ func (p *Pass) plugin(use *config.Use) Plugin {
 	settings, settingsErr := use.ResolveSettings(p.references)
 	spec, err := p.resolver.Registry.Runnable(use.Plugin)
 	if err == nil {
-		spec, err = p.WithEnv(spec)
+		spec, err = p.host.WithEnv(spec)
 	}
 	return Plugin{use, spec, settings, cmp.Or(settingsErr, err)}
 }

@@ -73,11 +73,17 @@ type Pass struct {
 	resolver   *Resolver
 	references config.Resolver
 	errs       []error
+	// environ returns what children inherit from.
+	environ func() []string
+	// host is the pass in the host's own environment, which may be this one. A plugin's process
+	// serves every client, so it gets nothing of any client's environment.
+	host *Pass
 }
 
 // Begin starts a pass.
 func (r *Resolver) Begin() *Pass {
-	p := &Pass{resolver: r, references: r.Registry.Config.Resolver(r.lookup)}
+	p := &Pass{resolver: r, references: r.Registry.Config.Resolver(r.lookup), environ: os.Environ}
+	p.host = p
 	p.references.Secret = func(config.SecretKey) (string, error) { return "", nil }
 	p.references.Found = func(name, value string) {
 		if !environ.IsMinimal(name) {
@@ -85,6 +91,16 @@ func (r *Resolver) Begin() *Pass {
 		}
 	}
 	return p
+}
+
+// in returns the pass as it is in a client's environment, or p itself for nil.
+func (p *Pass) in(env []string) *Pass {
+	if env == nil {
+		return p
+	}
+	references := p.resolver.Registry.Config.Resolver(environ.LookupIn(env))
+	references.Secret, references.Found = p.references.Secret, p.references.Found
+	return &Pass{resolver: p.resolver, references: references, environ: func() []string { return env }, host: p}
 }
 
 // Err returns all that went wrong in the pass.

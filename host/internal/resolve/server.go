@@ -5,7 +5,6 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -62,8 +61,8 @@ func (p *Pass) headers(values map[string]config.Value) http.Header {
 }
 
 func (p *Pass) proxy(name string) string {
-	upper, _ := p.resolver.lookup(name)
-	lower, _ := p.resolver.lookup(strings.ToLower(name))
+	upper, _ := p.references.Lookup(name)
+	lower, _ := p.references.Lookup(strings.ToLower(name))
 	value := cmp.Or(upper, lower)
 	p.resolver.Redactor.AddURL(value)
 	p.resolver.Redactor.AddURL("http://" + value) // A proxy's scheme is optional.
@@ -115,7 +114,7 @@ func (p *Pass) command(entry config.Server) *sdk.Command {
 
 // environment returns a child's environment: what policy passes on, then file, then own.
 func (p *Pass) environment(policy environ.Policy, file map[string]string, own map[string]config.Value) []string {
-	env := policy.Build(os.Environ(), file, p.named("env", own))
+	env := policy.Build(p.environ(), file, p.named("env", own))
 	for _, entry := range env {
 		name, value, _ := strings.Cut(entry, "=")
 		p.learn(name, value)

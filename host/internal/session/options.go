@@ -38,7 +38,7 @@ type Options struct {
 	// Identity is the client's, and defaults to Mooring's own.
 	Identity []byte
 	// Roots, if set, answers every roots/list of a legacy server, whoever calls.
-	Roots rawjson.Object
+	Roots func(context.Context) (rawjson.Object, error)
 	// HasSecrets means that a 401 ends the session, since the next may be opened with newer ones.
 	HasSecrets bool
 	// Authorize is nil for a server without auth. ui is nil if nobody can be asked.

@@ -25,7 +25,7 @@ type questions struct {
 	requests *requests
 	audience *audience
 	// rootsTaken is set once the server has asked for Options.Roots, and closed when it should have them.
-	rootsTaken atomic.Pointer[chan struct{}]
+	rootsTaken atomic.Pointer[<-chan struct{}]
 
 	mu sync.Mutex
 	// asked has what withdraws each of those that are being answered, by their ids.
@@ -104,7 +104,7 @@ func (qs *questions) areOpen() bool {
 // So all their timeouts stop, and the question stands until the last has ended.
 func (qs *questions) askFor(ctx context.Context, causes []*request, q Question) (rawjson.Object, error) {
 	if q.Method == protocol.ListRoots && qs.conn.opts.Roots != nil {
-		return qs.conn.opts.Roots, nil
+		return qs.conn.opts.Roots(ctx)
 	} else if q.Method == protocol.ListRoots { // A server keeps them for the whole session.
 		listener, shared := qs.audience.onlyListener()
 		if shared || len(causes) == 0 || listener.ID != 0 && listener.Answer != nil {

@@ -71,7 +71,7 @@ func (s *Session) RunsTasks(support string) bool {
 	if n.modern() {
 		return protocol.HasExtension(n.capabilities, protocol.Tasks)
 	}
-	return support != "" && n.capabilities.Object("tasks").Object("requests").Object("tools").Get("call") != nil
+	return support != "" && protocol.HasLegacyTasks(n.capabilities)
 }
 
 // awaitTask returns the result of the task that created describes, or created itself if it describes none.

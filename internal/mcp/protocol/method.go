@@ -136,6 +136,11 @@ func IsVendorNotification(method string) bool {
 	return !slices.Contains(ofMCP, family)
 }
 
+// HasLegacyTasks reports whether a server of the older era declares that it can run a tool's call as a task.
+func HasLegacyTasks(capabilities rawjson.Object) bool {
+	return capabilities.Object("tasks").Object("requests").Object("tools").Get("call") != nil
+}
+
 // HasExtension takes the capabilities of a client or a server.
 func HasExtension(capabilities rawjson.Object, name string) bool {
 	return capabilities.Object("extensions").Get(name) != nil

@@ -3,6 +3,7 @@ package environ
 
 import (
 	"maps"
+	"os"
 	"path"
 	"runtime"
 	"slices"
@@ -92,6 +93,26 @@ func (p Policy) Build(host []string, layers ...map[string]string) []string {
 		}
 	}
 	return slices.Sorted(maps.Values(env))
+}
+
+// LookupIn returns what [os.LookupEnv] would be in another environment.
+func LookupIn(env []string) func(name string) (string, bool) {
+	return func(name string) (string, bool) {
+		for _, entry := range slices.Backward(env) {
+			if found, value, _ := strings.Cut(entry, "="); fold(found) == fold(name) {
+				return value, true
+			}
+		}
+		return "", false
+	}
+}
+
+// Sorted returns a sorted copy of env, or of the process's own environment for nil.
+func Sorted(env []string) []string {
+	if env == nil {
+		env = os.Environ()
+	}
+	return slices.Sorted(slices.Values(env))
 }
 
 // Without removes the named variables from env.

@@ -110,6 +110,9 @@ func (s *server) handle(ctx context.Context, m jsonrpc.Message, header http.Head
 		s.record("notifications/cancelled")
 		cancel()
 	}
+	if m.Method == protocol.RootsChanged {
+		s.record("%s", m.Method)
+	}
 	if m.Method == "" || m.ID == nil {
 		return func() {}
 	}

@@ -18,6 +18,7 @@ func Execute(ctx context.Context, h *host.Host, req Request, caller host.Caller)
 	caller.Project = req.Project
 	run, err := h.NewRun(host.RunOptions{
 		Caller:     caller,
+		Session:    req.Session(),
 		Servers:    req.Covers,
 		Seen:       req.Seen,
 		BestEffort: req.Op == Report,

@@ -50,6 +50,8 @@ type Request struct {
 	Servers []string
 	// Project is the folder in which the command was started.
 	Project string
+	// Environ is the command's environment, for its instances of the servers with scope "session".
+	Environ []string
 	// Target is the name of a tool, a prompt or a server, or the URI of a resource.
 	Target string
 	// Check makes a Report start the idle servers.
@@ -104,6 +106,11 @@ type Process struct {
 	Started time.Time `json:"started"`
 	// Listen is the URL of its HTTP endpoint, if it has one.
 	Listen string `json:"listen,omitempty"`
+}
+
+// Session makes one client of all the commands in a folder.
+func (r Request) Session() *host.Session {
+	return host.NewSession(host.SessionOptions{Name: "commands", Shared: true, Environ: r.Environ})
 }
 
 // Covers reports whether the request is about a server.

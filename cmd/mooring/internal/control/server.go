@@ -128,5 +128,5 @@ func (s *Server) respond(ctx context.Context, req Request, caller host.Caller) (
 
 // runFor returns a run on the servers of a request, whatever their state.
 func (s *Server) runFor(req Request, caller host.Caller) (*host.Run, error) {
-	return s.Host.NewRun(host.RunOptions{Caller: caller, Servers: req.Covers, BestEffort: true})
+	return s.Host.NewRun(host.RunOptions{Caller: caller, Session: req.Session(), Servers: req.Covers, BestEffort: true})
 }

@@ -223,6 +223,7 @@ func (d *Daemon) serveStream(ctx context.Context, req control.Request, stream io
 	opts := gateway.StreamOptions{
 		Name:        "stdio",
 		Project:     req.Project,
+		Environ:     req.Environ,
 		Servers:     Flags{Expose: req.Expose, Server: req.Only, Agent: req.Agent}.Covers,
 		Search:      req.Search,
 		Only:        req.Only,

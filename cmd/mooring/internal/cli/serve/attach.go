@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"time"
 
 	"github.com/mooring/mooring/cmd/mooring/internal/cli/command"
@@ -57,7 +58,7 @@ func attach(ctx context.Context, env *command.Env, file control.ConfigFile, f da
 func (at *attachment) dial(ctx context.Context, file control.ConfigFile) (relay.Worker, error) {
 	client := control.Client{ConfigPath: file.Config.Path, Identity: file.Identity}
 	req := at.flags.Attachment()
-	req.Project = source.WorkingDir()
+	req.Project, req.Environ = source.WorkingDir(), os.Environ()
 	conn, resp, err := client.Open(ctx, req)
 	if err == nil && resp.Process.PID == at.last.PID && resp.Process.Started.Equal(at.last.Started) {
 		err = fmt.Errorf("%w: it has dropped this client once", control.ErrMismatch)

@@ -49,7 +49,7 @@ func (s *Source) Config() *config.Config { return s.file.Config }
 
 // Do answers a request.
 func (s *Source) Do(ctx context.Context, req control.Request) (control.Response, error) {
-	req.Project = WorkingDir()
+	req.Project, req.Environ = WorkingDir(), os.Environ()
 	if s.own == nil && !s.alone {
 		worker := control.Client{ConfigPath: s.Config().Path, Identity: s.file.Identity, Caller: s.Caller}
 		if resp, err := worker.Do(ctx, req); !NoWorkerTook(s.env, err) {
@@ -69,7 +69,7 @@ func (s *Source) openOwn(ctx context.Context, req control.Request) (err error) {
 		return err
 	}
 	opts := s.env.HostOptions(hclog.Error)
-	opts.Caller = s.Caller
+	opts.Caller, opts.Session = s.Caller, req.Session()
 	opts.Servers = req.Covers
 	opts.Eager = req.Op == control.Report
 	s.own, err = s.env.OpenHost(ctx, s.Config(), opts)
