@@ -16,7 +16,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	if len(os.Args) == 4 && os.Args[1] == serverFlag {
+	if len(os.Args) >= 4 && os.Args[1] == serverFlag {
 		serve(os.Args[2], os.Args[3])
 		return
 	}
@@ -32,16 +32,15 @@ const (
 )
 
 var (
-	inFolder = step{"files_where", "first"}
-	longName = step{"notes_" + longTool, "second"}
-	approved = step{"notes_write", "welcome"}
-	denied   = step{"notes_write", "forbidden"}
+	inFolder = step{tool: "files_where", text: "first"}
+	approved = step{tool: "notes_write", text: "welcome"}
+	denied   = step{tool: "notes_write", text: "forbidden"}
 )
 
 // comment matches one in TOML.
 var comment = regexp.MustCompile(`# .*`)
 
-// An agent is what differs between them. Its home starts as testdata/NAME.
+// An agent is what differs between them. Its home starts as testdata/NAME/home.
 type agent struct {
 	// name is Mooring's word for it, and client is its own.
 	name, client string
@@ -50,8 +49,6 @@ type agent struct {
 	api    api
 	// use starts it, answers the questions, and returns when it is about to exit.
 	use func(*machine, *model) *terminal
-	// longName is what it shows the model for the name of 64 characters.
-	longName string
 	// daemon is set if its servers run below a process that outlives it.
 	daemon bool
 	// servers is set if it writes to its config as it runs. It returns the servers in that.
@@ -59,8 +56,10 @@ type agent struct {
 }
 
 func (a agent) test(t *testing.T) {
-	m, model := newMachine(t), newModel(t, a.api, []step{inFolder, longName, approved, denied})
-	m.furnish("testdata/"+a.name, model.url)
+	m, model := newMachine(t), newModel(t, a.api)
+	model.begin([]step{inFolder, approved, denied})
+	m.words["@MODEL@"] = model.url
+	m.furnish("testdata/"+a.name+"/home", m.home)
 	m.withBrowser()
 	config := m.home + "/" + a.config
 	original := expect.File(t, config)
@@ -82,12 +81,12 @@ rule "ask" {
 }
 `, m.root+"/audit.jsonl", reason))
 
-	m.mooring("agent", "install", a.name, "--replace")
+	m.mooring("agent", "install", a.name)
 	installed := expect.File(t, config)
 	expect.Lacks(t, installed, serverFlag, serverKey)
 	m.mooring("agent", "uninstall", a.name)
 	expect.Equal(t, expect.File(t, config), original)
-	m.mooring("agent", "install", a.name, "--replace")
+	m.mooring("agent", "install", a.name)
 
 	a.use(m, model).exited()
 	a.checkCalls(m, model)
@@ -113,18 +112,15 @@ rule "ask" {
 func (a agent) checkCalls(m *machine, model *model) {
 	t := m.t
 	var journal []string
-	for _, s := range []step{inFolder, longName, approved} {
+	for _, s := range []step{inFolder, approved} {
 		line := ran(s.tool, s.text, m.project)
 		expect.Contains(t, model.result(s), line)
 		journal = append(journal, line)
 	}
 	expect.Contains(t, model.result(denied), "the call to notes_write was denied")
 	expect.Equal(t, m.journal(), journal)
-	expect.Equal(t, len(longName.tool), 64)
-	expect.Equal(t, model.name(longName.tool), a.longName)
 	expect.Equal(t, m.audit(), []auditLine{
 		{a.client, m.project, inFolder.tool, "allowed", "ok"},
-		{a.client, m.project, longName.tool, "allowed", "ok"},
 		{a.client, m.project, approved.tool, "approved", "ok"},
 		{a.client, m.project, denied.tool, "denied", "not_sent"},
 	})

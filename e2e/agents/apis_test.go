@@ -36,7 +36,7 @@ var messages = api{
 		if c != nil {
 			id, reason = c.id, "tool_use"
 			block = fmt.Sprintf(`"type":"tool_use","id":%q,"name":%q,"input":{}`, c.id, c.Name)
-			delta = `"type":"input_json_delta","partial_json":` + quoted(quoted(c.arguments))
+			delta = `"type":"input_json_delta","partial_json":` + quoted(c.input)
 		}
 		event(w, "message_start", `,"message":{"id":"msg_`+id+`","type":"message","role":"assistant","model":"mock","content":[],"usage":{"input_tokens":1,"output_tokens":1}}`)
 		event(w, "content_block_start", `,"index":0,"content_block":{`+block+`}`)
@@ -80,7 +80,7 @@ var responses = api{
 	write: func(w io.Writer, c *call) {
 		item := `"type":"message","role":"assistant","content":[{"type":"output_text","text":` + quoted(lastWords) + `}]`
 		if c != nil {
-			item = fmt.Sprintf(`"type":"function_call","call_id":%q,"namespace":%q,"name":%q,"arguments":%s`, c.id, c.Namespace, c.Name, quoted(quoted(c.arguments)))
+			item = fmt.Sprintf(`"type":"function_call","call_id":%q,"namespace":%q,"name":%q,"arguments":%s`, c.id, c.Namespace, c.Name, quoted(c.input))
 		}
 		event(w, "response.created", `,"response":{"id":"response"}`)
 		event(w, "response.output_item.done", `,"item":{`+item+`}`)
@@ -116,7 +116,7 @@ var generateContent = api{
 	write: func(w io.Writer, c *call) {
 		part := `"text":` + quoted(lastWords)
 		if c != nil {
-			part = fmt.Sprintf(`"functionCall":{"id":%q,"name":%q,"args":%s}`, c.id, c.Name, quoted(c.arguments))
+			part = fmt.Sprintf(`"functionCall":{"id":%q,"name":%q,"args":%s}`, c.id, c.Name, c.input)
 		}
 		fmt.Fprintf(w, `data: {"candidates":[{"content":{"role":"model","parts":[{%s}]},"finishReason":"STOP"}]}`+"\n\n", part)
 	},

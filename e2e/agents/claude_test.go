@@ -9,10 +9,10 @@ import (
 	"github.com/mooring/mooring/internal/testing/expect"
 )
 
-func TestClaudeCode(t *testing.T) {
+func TestApprovalInClaudeCode(t *testing.T) {
 	agent{
 		name: "claude-code", client: "claude-code", config: ".claude.json", api: messages,
-		use: useClaudeCode, longName: "mcp__mooring__" + longName.tool,
+		use: useClaudeCode,
 		servers: func(m *machine) any {
 			var config struct{ MCPServers map[string]any }
 			expect.OK(m.t, json.Unmarshal([]byte(expect.File(m.t, m.home+"/.claude.json")), &config))
@@ -21,10 +21,50 @@ func TestClaudeCode(t *testing.T) {
 	}.test(t)
 }
 
+var claudeComparison = comparison{
+	name: "claude-code", config: ".claude.json", api: messages, hasInstructions: true,
+	env: []string{"IMAGE_KEY=for-the-container"},
+	command: func(m *machine) []string {
+		return []string{claudeCode(m), "--print", prompt, "--add-dir", m.root + "/extra"}
+	},
+	steps: []expectation{
+		{step{tool: "list_allowed_directories", input: "{ }"}, "/extra"},
+		{step{tool: "local_where", text: "i"}, "ran local_where"},
+		{step{tool: "github_look", text: "j"}, "GITHUB_TOKEN=" + githubToken},
+		{step{tool: "image_look", text: "k"}, "IMAGE_KEY=for-the-container"},
+		{step{tool: "notes_look", text: "l"}, "[--header Authorization:${AUTH}], AUTH=Bearer of-the-entry"},
+		{step{tool: "ReadMcpResourceTool", input: `{"server":"notes","uri":"notes://index"}`}, "No notes."},
+	},
+}
+
+func TestClaudeCodeNoticesNothing(t *testing.T) { claudeComparison.test(t) }
+
+func TestClaudeCodesOlderFileWithAServerThatItsOwnCommandAdded(t *testing.T) {
+	m, model := newMachine(t), newModel(t, messages)
+	m.words["@MODEL@"] = model.url
+	m.furnish("testdata/common", m.root)
+	m.furnish("testdata/claude-code/compared/home/.claude", m.home+"/.claude")
+	older := m.home + "/.claude/.config.json"
+	expect.Written(t, older, `{"hasCompletedOnboarding": true}`)
+	m.run(m.project, claudeCode(m), "mcp", "add", "local", "--env", "API_KEY="+serverKey, "--",
+		m.words["@SERVER@"], serverFlag, "local", m.words["@JOURNAL@"])
+	expect.Contains(t, expect.File(t, older), serverFlag)
+	steps := []step{{tool: "local_where", text: "here"}}
+	direct := claudeComparison.converse(m, model, m.project, steps)
+
+	m.mooring("import", "--secrets", "file")
+	m.mooring("agent", "install", "claude-code")
+	expect.Lacks(t, expect.File(t, older), serverFlag, serverKey)
+	claudeComparison.converse(m, model, m.project, steps).expectSame(t, direct)
+	expect.Lacks(t, claudeComparison.converse(m, model, m.root+"/other", nil).request, "[local_where]")
+}
+
+func claudeCode(m *machine) string { return native(m.t, "@anthropic-ai/claude-code-linux-%s/claude") }
+
 func useClaudeCode(m *machine, model *model) *terminal {
 	// It sends a prompt without waiting for its servers, so look at their list first.
-	term := m.open(native(m.t, "@anthropic-ai/claude-code-linux-%s/claude"), "/mcp")
-	term.see("✔ mooring", " tools")
+	term := m.open(claudeCode(m), "/mcp")
+	term.see("✔ files", "✔ notes", " tools")
 	term.press("Escape", "? for shortcuts")
 	term.say(prompt)
 	accept := func(s step) {

@@ -4,12 +4,23 @@ package agents_test
 
 import "testing"
 
-func TestGemini(t *testing.T) {
+func TestGeminiNoticesNothing(t *testing.T) {
+	comparison{
+		name: "gemini", config: ".gemini/settings.json", api: generateContent, hasInstructions: true, staying: 1,
+		hidden:  []string{"paused_where"},
+		env:     []string{"GEMINI_API_KEY=mock", "GOOGLE_GEMINI_BASE_URL=@MODEL@"},
+		command: func(*machine) []string { return []string{abs("node_modules/.bin/gemini"), "--prompt", prompt} },
+		steps: []expectation{
+			{step{tool: "notes_look", text: "i"}, "DATABASE_URL=" + databaseURL},
+			{step{tool: "slow_look", text: "j"}, "DATABASE_URL=, GITHUB_TOKEN=,"},
+		},
+	}.test(t)
+}
+
+func TestApprovalBesideGemini(t *testing.T) {
 	const client = "gemini-cli-mcp-client"
-	whole := "mcp_mooring_" + longName.tool
 	agent{
 		name: "gemini", client: client, config: ".gemini/settings.json", api: generateContent,
-		longName: whole[:30] + "..." + whole[len(whole)-30:],
 		use: func(m *machine, model *model) *terminal {
 			m.env = append(m.env, "GEMINI_API_KEY=mock", "GOOGLE_GEMINI_BASE_URL="+model.url)
 			// With a prompt on its command line it cannot ask, so it is told to leave that to Mooring.

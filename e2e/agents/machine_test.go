@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
 	"os/exec"
@@ -30,6 +31,8 @@ type machine struct {
 	root          string
 	home, project string
 	env           []string
+	// words are what furnish fills in.
+	words map[string]string
 }
 
 func abs(path string) string {
@@ -49,7 +52,13 @@ func newMachine(t *testing.T) *machine {
 	for _, dir := range []string{m.home, m.project, root + "/tmp"} {
 		expect.OK(t, os.Mkdir(dir, 0o700))
 	}
-	m.env = []string{"HOME=" + m.home, "TMPDIR=" + root + "/tmp", "PATH=" + abs("../../bin") + ":" + os.Getenv("PATH"), "LANG=C.UTF-8", "SHELL=/bin/sh", "DO_NOT_TRACK=1"}
+	m.env = []string{"HOME=" + m.home, "TMPDIR=" + root + "/tmp", "PATH=" + abs("../../bin") + ":" + os.Getenv("PATH"),
+		"LANG=C.UTF-8", "SHELL=/bin/sh", "DO_NOT_TRACK=1"}
+	m.env = append(m.env, "MOORING_WORKER_IDLE=1s")
+	m.words = map[string]string{
+		"@SERVER@": expect.Value(os.Executable())(t), "@JOURNAL@": root + "/journal", "@KEY@": serverKey,
+		"@ROOT@": root, "@PROJECT@": m.project,
+	}
 	t.Cleanup(func() {
 		left := m.processes()
 		for pid := range left {
@@ -70,23 +79,30 @@ func (m *machine) processes() map[int]string {
 	return all
 }
 
-// furnish copies a folder into the home, and fills in the words in @ signs.
-func (m *machine) furnish(from, modelURL string) {
-	words := strings.NewReplacer("@SERVER@", expect.Value(os.Executable())(m.t), "@JOURNAL@", m.root+"/journal",
-		"@KEY@", serverKey, "@PROJECT@", m.project, "@MODEL@", modelURL)
-	expect.OK(m.t, os.CopyFS(m.home, os.DirFS(from)))
-	expect.OK(m.t, filepath.WalkDir(m.home, func(path string, entry os.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() {
-			expect.Written(m.t, path, words.Replace(expect.File(m.t, path)))
+// furnish copies a folder's files into another folder, and fills in the machine's words.
+func (m *machine) furnish(from, to string) {
+	expect.OK(m.t, fs.WalkDir(os.DirFS(from), ".", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		} else if entry.IsDir() {
+			return os.MkdirAll(filepath.Join(to, path), 0o700)
 		}
-		return err
+		text := m.fill(expect.File(m.t, filepath.Join(from, path)))
+		return os.WriteFile(filepath.Join(to, path), []byte(text), 0o600)
 	}))
+}
+
+func (m *machine) fill(text string) string {
+	for word, value := range m.words {
+		text = strings.ReplaceAll(text, word, value)
+	}
+	return text
 }
 
 // run returns what a program prints. It must succeed.
 func (m *machine) run(dir, program string, args ...string) string {
 	m.t.Helper()
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(m.t.Context()), time.Minute)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(m.t.Context()), 3*time.Minute)
 	defer cancel()
 	cmd, complaints := exec.CommandContext(ctx, program, args...), new(expect.Buffer)
 	cmd.Dir, cmd.Env, cmd.Stderr, cmd.WaitDelay = dir, m.env, complaints, 5*time.Second

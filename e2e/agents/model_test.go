@@ -3,6 +3,7 @@
 package agents_test
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -17,8 +18,13 @@ import (
 // lastWords is what the model says when it has no call to make.
 const lastWords = "That is everything."
 
-// A step is a call that the model is to make. The tool has Mooring's name for it.
-type step struct{ tool, text string }
+// A step is a call that the model is to make.
+type step struct {
+	// tool is SERVER_TOOL for a tool that says so in its description, and otherwise the end of the tool's name.
+	tool string
+	// text is the argument of one of the test's own tools, and input is the JSON for any other tool.
+	text, input string
+}
 
 // An offer is a tool as the agent shows it to the model.
 type offer struct{ Namespace, Name, Description string }
@@ -26,8 +32,7 @@ type offer struct{ Namespace, Name, Description string }
 // A call is the model's use of an offer.
 type call struct {
 	offer
-	id        string
-	arguments arguments
+	id, input string
 }
 
 // An api is the wire format of one kind of model.
@@ -42,22 +47,29 @@ type api struct {
 
 // A model takes its steps in order, one for each request that offers it tools.
 type model struct {
-	url   string
-	t     *testing.T
-	api   api
-	steps []step
+	url string
+	t   *testing.T
+	api api
 
 	mu      sync.Mutex
-	offers  []offer
+	steps   []step
+	request []byte
 	results []string
 }
 
-func newModel(t *testing.T, api api, steps []step) *model {
-	m := &model{t: t, api: api, steps: steps}
+func newModel(t *testing.T, api api) *model {
+	m := &model{t: t, api: api}
 	server := httptest.NewServer(m)
 	t.Cleanup(server.Close)
 	m.url = server.URL
 	return m
+}
+
+// begin starts a new conversation.
+func (m *model) begin(steps []step) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.steps, m.request, m.results = steps, nil, nil
 }
 
 func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -71,17 +83,17 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		m.t.Errorf("the model cannot read a request: %v", err)
 	}
 	w.Header().Set("Content-Type", "text/event-stream")
-	m.api.write(w, m.next(offers, results))
+	m.api.write(w, m.next(body, offers, results))
 }
 
 // next returns nil after the last step, and for a side request, such as one for a title.
-func (m *model) next(offers []offer, results []string) *call {
+func (m *model) next(request []byte, offers []offer, results []string) *call {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if len(offers) == 0 || len(results) < len(m.results) {
 		return nil
 	}
-	m.offers, m.results = offers, results
+	m.request, m.results = request, results
 	if len(results) >= len(m.steps) {
 		return nil
 	}
@@ -91,11 +103,20 @@ func (m *model) next(offers []offer, results []string) *call {
 		m.t.Errorf("the model is offered %s %d times, want once", step.tool, len(found))
 		return nil
 	}
-	return &call{found[0], fmt.Sprint("call_", len(results)), arguments{step.text}}
+	return &call{found[0], fmt.Sprint("call_", len(results)), cmp.Or(step.input, quoted(arguments{step.text}))}
 }
 
 func describing(offers []offer, tool string) []offer {
-	return slices.DeleteFunc(slices.Clone(offers), func(o offer) bool { return !strings.Contains(o.Description, "["+tool+"]") })
+	return slices.DeleteFunc(slices.Clone(offers), func(o offer) bool {
+		return !strings.Contains(o.Description, "["+tool+"]") && !strings.HasSuffix(o.Name, tool)
+	})
+}
+
+// lastRequest returns the last request that offered tools.
+func (m *model) lastRequest() string {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return string(m.request)
 }
 
 // result returns what the agent has told the model about a step, or else "".
@@ -106,14 +127,6 @@ func (m *model) result(s step) string {
 		return m.results[i]
 	}
 	return ""
-}
-
-// name returns what the agent last called a tool before the model.
-func (m *model) name(tool string) string {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	found := describing(m.offers, tool)[0]
-	return found.Namespace + found.Name
 }
 
 // quoted returns a value as JSON.

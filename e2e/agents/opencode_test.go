@@ -4,14 +4,29 @@ package agents_test
 
 import "testing"
 
-func TestOpencode(t *testing.T) {
+var opencodeOffline = []string{"OPENCODE_DISABLE_MODELS_FETCH=1", "OPENCODE_DISABLE_DEFAULT_PLUGINS=1"}
+
+func opencode(m *machine) string { return native(m.t, "opencode-linux-%s/bin/opencode") }
+
+func TestOpencodeNoticesNothing(t *testing.T) {
+	comparison{
+		name: "opencode", config: ".config/opencode/opencode.jsonc", api: messages, hasInstructions: true,
+		env:     opencodeOffline,
+		command: func(m *machine) []string { return []string{opencode(m), "run", prompt} },
+		steps: []expectation{
+			{step{tool: "special_where", text: "i"}, "ran special_where"},
+			{step{tool: "github_look", text: "j"}, "GITHUB_TOKEN=" + githubToken},
+		},
+	}.test(t)
+}
+
+func TestApprovalBesideOpencode(t *testing.T) {
 	const client = "opencode"
 	agent{
 		name: "opencode", client: client, config: ".config/opencode/opencode.jsonc", api: messages,
-		longName: "mooring_" + longName.tool,
 		use: func(m *machine, _ *model) *terminal {
-			m.env = append(m.env, "OPENCODE_DISABLE_MODELS_FETCH=1", "OPENCODE_DISABLE_DEFAULT_PLUGINS=1")
-			term := m.open(native(m.t, "opencode-linux-%s/bin/opencode"), "run", prompt)
+			m.env = append(m.env, opencodeOffline...)
+			term := m.open(opencode(m), "run", prompt)
 			m.answerOnPage(client)
 			return term
 		},

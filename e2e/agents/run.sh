@@ -8,6 +8,7 @@ cd "$(dirname "$0")/../.."
 . e2e/node.sh
 . e2e/oauth/debian.sh
 npm_install e2e/agents
+npm_install e2e/scopes # For server-filesystem and Playwright.
 command -v "${CHROMIUM:-chromium}" >/dev/null || debian_install chromium
 command -v tmux >/dev/null || debian_install tmux
 command -v ip >/dev/null || debian_install iproute2
