@@ -56,7 +56,8 @@ func withCommonLimits(s config.Server, agents []Entry) config.Server {
 		lacked := lostLimits(s, e.Server)
 		// To define a server and hide all of its tools makes sense only if something else shows them again.
 		hidesAll := e.Tools.Include != nil && len(e.Tools.Include) == 0
-		if slices.Contains(lacked, "tools") || e.owner.mayLiftFilters || hidesAll {
+		hasFilter := s.Tools.Include != nil || len(s.Tools.Exclude) > 0
+		if hasFilter && (slices.Contains(lacked, "tools") || hidesAll || mayLiftFilters(e.from)) {
 			s.Tools.Include, s.Tools.Exclude = nil, nil
 		}
 		if slices.Contains(lacked, "resources") {

@@ -3,10 +3,8 @@ package merge
 import (
 	"bytes"
 	"cmp"
+	"fmt"
 	"io"
-	"os"
-	"slices"
-	"strings"
 
 	"github.com/mooring/mooring/host/config"
 )
@@ -39,7 +37,15 @@ func (src Source) Entry(s config.Server) (e Entry, err error) {
 	if s.Scope == config.ScopeShared || s.ScopeImplied {
 		s.Scope = config.ScopeSession
 	}
-	if !s.ScopeImplied && s.Cwd.IsZero() {
+	switch {
+	case src.Folder != "" && runsFromProject(s, src.Folder):
+		const text = "server %q runs a program of %s by a relative path, which in another folder would be another " +
+			"program; make that path absolute, and import again"
+		return e, fmt.Errorf(text, s.Name, src.Folder)
+	case s.ScopeImplied:
+	case src.Agent != "":
+		s = relativeToProject(s)
+	case s.Cwd.IsZero():
 		s.Args = withAbsoluteFiles(from, s.Args)
 	}
 	if isOtherProgramsFile := from.Path != "" && !isHCL(from.Path); isOtherProgramsFile {
@@ -92,41 +98,6 @@ func originalIfSame(original, written config.Value) config.Value {
 		return original
 	}
 	return written
-}
-
-// withAbsoluteFiles keeps a script from becoming whatever has its name in each project.
-func withAbsoluteFiles(from *config.Config, args []config.Value) []config.Value {
-	args = slices.Clone(args)
-	for i, arg := range args {
-		path, _ := arg.Literal()
-		info, err := os.Stat(from.Abs(path))
-		if err == nil && info.Mode().IsRegular() && strings.ContainsAny(path, `./\`) {
-			args[i] = config.Text(from.Abs(path))
-		}
-	}
-	return args
-}
-
-// Variables are those of the environment and of one config's variables_file, which is read once.
-type Variables struct{ references config.Resolver }
-
-// VariablesOf asks no secret store.
-func VariablesOf(cfg *config.Config) Variables {
-	references := cfg.Resolver(nil)
-	references.Project, references.Secret = cfg.Dir, func(config.SecretKey) (string, error) { return "", nil }
-	return Variables{references}
-}
-
-// Unset returns those that the servers need, and that are not set.
-func (vs Variables) Unset(servers ...config.Server) (names []string) {
-	part := config.Config{Servers: servers}
-	for _, v := range part.Values() {
-		if _, err := v.Resolve(vs.references); err != nil {
-			names = append(names, v.Variables()...)
-		}
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
 }
 
 // Credentials returns the literal credentials in configs, and every other text that a server is given in a variable

@@ -19,8 +19,6 @@ type owner struct {
 	startLimit time.Duration
 	// samples means that it lets servers ask its model, with no limits of the kind that Mooring has.
 	samples bool
-	// mayLiftFilters means that a tool which the file hides may be in use all the same.
-	mayLiftFilters bool
 }
 
 // longestStartLimit is Gemini CLI's. It also stands for a limit that is not known.
@@ -42,9 +40,7 @@ func ownerOf(src Source) owner {
 	case is("hermes", ".hermes/config.yaml"):
 		return owner{startLimit: time.Minute}
 	case is("opencode", "opencode.json", "opencode.jsonc", "opencode/config.json"):
-		// The reader warns of a rule that it cannot follow exactly.
-		mayLift := len(src.Config.Warnings) > 0 || opencodeHasOtherRules(path)
-		return owner{givesWholeEnvironment: true, startLimit: 30 * time.Second, mayLiftFilters: mayLift}
+		return owner{givesWholeEnvironment: true, startLimit: 30 * time.Second}
 	case is("vscode", ".vscode/mcp.json", "User/mcp.json"), is("goose", "goose/config.yaml", "goose/config/config.yaml"):
 		return owner{givesWholeEnvironment: true, startLimit: longestStartLimit, samples: true}
 	case is("zed", ".zed/settings.json", "zed/settings.json", "Zed/settings.json"):
@@ -85,9 +81,15 @@ var (
 	opencodeRules  = regexp.MustCompile(`"(agents?|mode|tools|permissions?)"\s*:`)
 )
 
-// opencodeHasOtherRules reports whether anything may override the top-level rules of one of opencode's files: an agent
-// in that file or in a folder beside it, or a rule in one of the other files that opencode merges with it.
-func opencodeHasOtherRules(path string) bool {
+// mayLiftFilters reports whether a tool that the source hides may be in use all the same. In opencode, a top-level rule
+// gives way to an agent in that file or in a folder beside it, and to a rule in the files that are merged with it.
+func mayLiftFilters(src Source) bool {
+	if src.Agent != "opencode" {
+		return false
+	} else if len(src.Config.Warnings) > 0 { // The reader warns of a rule that it cannot follow exactly.
+		return true
+	}
+	path := src.Config.Path
 	dir := filepath.Dir(path)
 	for _, name := range []string{"agent", "agents", "mode", "modes"} {
 		if defined, _ := os.ReadDir(filepath.Join(dir, name)); len(defined) > 0 {

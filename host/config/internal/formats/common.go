@@ -22,7 +22,11 @@ func commonReferences(r *reader) ref.Syntax {
 	if r.file.UserLevel {
 		workspace = ""
 	}
-	return ref.JSON(workspace).WithDefaults(defaults)
+	syntax := ref.JSON(workspace).WithDefaults(defaults)
+	if isWindsurf := isAt(r.path, "mcp_config.json"); isWindsurf {
+		return syntax.WithFiles()
+	}
+	return syntax
 }
 
 func commonSettings(r *reader, file *decode.Section) {

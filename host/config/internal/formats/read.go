@@ -44,6 +44,11 @@ func (r *reader) read(root decode.Field) {
 		r.addServers(file, path)
 	}
 	r.applyDefaultTimeouts(file)
+	if r.file.UserLevel {
+		for i := range r.servers {
+			r.servers[i].findCommandFromCwd()
+		}
+	}
 	if f.settings != nil {
 		f.settings(r, file)
 	}

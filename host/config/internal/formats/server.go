@@ -1,10 +1,12 @@
 package formats
 
 import (
+	"path/filepath"
 	"strings"
 	"time"
 
 	"github.com/mooring/mooring/host/config/internal/decode"
+	"github.com/mooring/mooring/host/config/internal/paths"
 	"github.com/mooring/mooring/host/config/internal/pattern"
 	"github.com/mooring/mooring/host/config/internal/ref"
 	"github.com/mooring/mooring/host/config/internal/tree"
@@ -148,6 +150,15 @@ func (s *server) transportName() string {
 		return "stdio"
 	}
 	return "streamablehttp"
+}
+
+// findCommandFromCwd starts the relative path of a command at the entry's cwd, as the system does for the file's owner.
+func (s *server) findCommandFromCwd() {
+	path, isLiteral := s.command.Literal()
+	isRelative := isLiteral && path != "" && !filepath.IsAbs(path) && !paths.StartsAtHome(path)
+	if !s.cwd.IsZero() && isRelative && !paths.IsBareName(s.command) {
+		s.command = ref.Plain(string(filepath.Separator) + path).WithPrefix(s.cwd...)
+	}
 }
 
 // needsLogin reports whether s is remote and brings no Authorization header.

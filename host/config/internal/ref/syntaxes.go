@@ -79,6 +79,18 @@ func (x Syntax) WithDefaults(defaults map[string]string) Syntax {
 	return x
 }
 
+// WithFiles adds ${file:PATH}.
+func (x Syntax) WithFiles() Syntax {
+	read := x.read
+	x.read = func(body string) (Part, error) {
+		if path, ok := strings.CutPrefix(body, "file:"); ok && !strings.HasPrefix(path, "-") {
+			return ToFile(path)
+		}
+		return read(body)
+	}
+	return x
+}
+
 // Leaving makes ${NAME} plain text for some names. Any other form of reference to them, such as ${env:NAME}, stays one.
 func (x Syntax) Leaving(isLeft func(name string) bool) Syntax {
 	if read := x.read; read != nil {

@@ -68,6 +68,14 @@ func importEntries(ctx context.Context, editor *edit.Editor, target *merge.Targe
 
 // entriesOf returns the entries in the order of their import, and what is to be said of the other servers.
 func entriesOf(sources []merge.Source) (entries []merge.Entry, setAside []imported) {
+	inOpencode := map[string]int{}
+	for _, from := range sources {
+		for _, s := range from.Config.Servers {
+			if from.Agent == "opencode" {
+				inOpencode[s.Name]++
+			}
+		}
+	}
 	for _, from := range sources {
 		_, folderErr := os.Stat(from.Folder)
 		for _, s := range from.Config.Servers {
@@ -77,6 +85,9 @@ func entriesOf(sources []merge.Source) (entries []merge.Entry, setAside []import
 				setAside = append(setAside, outcomeOf(s.Name, from, "skipped", "it starts Mooring"))
 			case from.Folder != "" && folderErr != nil:
 				setAside = append(setAside, outcomeOf(s.Name, from, "skipped", show.Path(from.Folder)+" is gone"))
+			case from.Agent == "opencode" && inOpencode[s.Name] > 1:
+				const text = "opencode merges the entries %q of several of its files; make them one entry"
+				setAside = append(setAside, outcomeOf(s.Name, from, "failed", fmt.Sprintf(text, s.Name)))
 			case err != nil:
 				setAside = append(setAside, outcomeOf(s.Name, from, "failed", err.Error()))
 			default:
