@@ -4,7 +4,7 @@ package agents_test
 
 import (
 	"encoding/json"
-	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -28,14 +28,14 @@ func (c conversation) expectSame(t *testing.T, direct conversation) {
 	t.Helper()
 	expect.Equal(t, c.journal, direct.journal)
 	got, want := c.lines(t), direct.lines(t)
-	n := t.Name() + strings.Repeat("x", len(c.journal))
-	os.WriteFile("/tmp/b/out/"+n+".got", []byte(strings.Join(got, "\n")), 0o600)
-	os.WriteFile("/tmp/b/out/"+n+".want", []byte(strings.Join(want, "\n")), 0o600)
 	for i := range min(len(got), len(want)) {
 		if got[i] != want[i] {
 			around := func(lines []string) string { return strings.Join(lines[max(0, i-5):min(len(lines), i+10)], "\n") }
 			t.Errorf("through Mooring the model gets:\n%.3000s\n\nand directly:\n%.3000s", around(got), around(want))
-			return
+			dir := t.ArtifactDir() // With -test.artifacts, both requests are kept whole.
+			expect.Written(t, filepath.Join(dir, "through-mooring.txt"), strings.Join(got, "\n"))
+			expect.Written(t, filepath.Join(dir, "direct.txt"), strings.Join(want, "\n"))
+			t.FailNow()
 		}
 	}
 	expect.Equal(t, len(got), len(want))

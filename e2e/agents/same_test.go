@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 
@@ -67,7 +68,7 @@ func (c comparison) test(t *testing.T) {
 	m, model := newMachine(t), newModel(t, c.api)
 	other := m.root + "/other"
 	c.furnish(m, model)
-	expectations := append(commonSteps[:len(commonSteps):len(commonSteps)], c.steps...)
+	expectations := slices.Concat(commonSteps, c.steps)
 	var steps []step
 	for _, e := range expectations {
 		steps = append(steps, e.step)
@@ -77,7 +78,7 @@ func (c comparison) test(t *testing.T) {
 	for _, e := range expectations {
 		expect.Contains(t, model.result(e.step), e.words)
 	}
-	for _, tool := range append(c.hidden, commonHidden...) {
+	for _, tool := range slices.Concat(commonHidden, c.hidden) {
 		expect.Lacks(t, direct.request, "["+tool+"]")
 	}
 	if c.hasInstructions {
@@ -86,12 +87,8 @@ func (c comparison) test(t *testing.T) {
 	directElsewhere := c.converse(m, model, other, nil)
 	expect.Contains(t, directElsewhere.request, "[optional_where]")
 
-	if os.Getenv("TWICE") != "" {
-		c.converse(m, model, m.project, steps).expectSame(t, direct)
-		return
-	}
-	t.Log(m.mooring("import", "--secrets", "file"))
-	t.Log(m.mooring("agent", "install", c.name))
+	m.mooring("import", "--secrets", "file")
+	m.mooring("agent", "install", c.name)
 	installed := expect.File(t, m.home+"/"+c.config)
 	expect.Equal(t, strings.Count(installed, serverFlag), c.staying)
 	expect.Lacks(t, installed, "playwright-mcp", "mcp-server-filesystem", "/mcp\"")
