@@ -17,7 +17,10 @@ import (
 
 // agent connects go-sdk's client to a serve --stdio whose process the test can watch.
 func (d *desk) agent(version string, opts *mcp.ClientOptions, flags ...string) (*mcp.ClientSession, *process) {
-	p := d.command(append([]string{"serve", "--stdio"}, flags...)...)
+	return d.agentOn(d.command(append([]string{"serve", "--stdio"}, flags...)...), version, opts)
+}
+
+func (d *desk) agentOn(p *process, version string, opts *mcp.ClientOptions) (*mcp.ClientSession, *process) {
 	responses, stdout := io.Pipe()
 	p.Stdout = stdout
 	requests := expect.Value(p.StdinPipe())(d.t)
@@ -74,8 +77,7 @@ func TestAnAgentOutlivesItsWorkers(t *testing.T) {
 		s.Await("waiting", 2)
 		expect.OK(t, second.Process.Kill())
 		expect.Contains(t, await.Next(t, results), "the outcome is unknown")
-		expect.Equal(t, callText(t, session, "next_echo", `{"text":"alone"}`), "alone")
-		attached.says("No worker has taken over")
+		expect.Equal(t, callText(t, session, "next_echo", `{"text":"its own"}`), "its own")
 		await.Next(t, changed)
 		works("next", "three")
 
@@ -89,16 +91,13 @@ func TestEachServerOfAWorkerCanBeAnEntryOfItsOwn(t *testing.T) {
 	t.Parallel()
 	eachEra(t, func(t *testing.T, version string) {
 		web, mail := testserver.Start(t, testserver.Stdio), testserver.Start(t, testserver.Stdio, "-tools=echo,fail")
-		const rule = "rule \"no\" {\ntools = [\"mail_fail\"]\nwhen = contains(seen, \"untrusted\")\naction = \"deny\"\n}\n"
-		d := newDesk(t, web.Entry("web", `labels = ["untrusted"]`)+mail.Entry("mail")+rule)
+		d := newDesk(t, web.Entry("web")+mail.Entry("mail"))
 		worker := d.serve()
 		session, attached := d.agent(version, nil, "--server", "mail")
 		attached.says(fmt.Sprint("process ", worker.Process.Pid))
 		expect.Lacks(t, listed(t, session), "mail_", "inspect")
 		expect.Equal(t, callText(t, session, "echo", `{"text":"hello"}`), "hello")
 		mail.Expect("start", 1)
-		// The agent may have read from the web through another stream.
-		expect.Contains(t, callText(t, session, "fail", "{}"), `denied by the rule "no"`)
 	})
 }
 

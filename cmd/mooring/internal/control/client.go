@@ -19,11 +19,10 @@ var (
 	ErrMismatch = errors.New("not using the running worker")
 )
 
-// A Client sends requests to the worker of one config.
+// A Client sends requests to one of the processes that serve a config.
 type Client struct {
 	ConfigPath string
-	// Slot is zero for the worker.
-	Slot int
+	Place      Place
 	// OnStandby is called once a request of [StandBy] has been taken.
 	OnStandby func(Process)
 	// Identity is called only if there is a worker. It is nil for the requests that need none.
@@ -41,13 +40,44 @@ func (c Client) Do(ctx context.Context, req Request) (Response, error) {
 	return resp, err
 }
 
+// Any sends a request to the first worker that takes it, of those that are [Shareable].
+func (c Client) Any(ctx context.Context, req Request) (Response, error) {
+	refusal := ErrAbsent
+	for _, worker := range Shareable(c.ConfigPath) {
+		c.Place = worker.Place
+		resp, err := c.Do(ctx, req)
+		if !IsUntaken(err) {
+			return resp, err
+		} else if errors.Is(refusal, ErrAbsent) {
+			refusal = err
+		}
+	}
+	return Response{}, refusal
+}
+
+// IsUntaken reports whether err is [ErrAbsent] or [ErrMismatch].
+func IsUntaken(err error) bool { return errors.Is(err, ErrAbsent) || errors.Is(err, ErrMismatch) }
+
+// IsListening reports whether a process has the client's socket open.
+func (c Client) IsListening() bool {
+	socket, err := c.dial()
+	if err == nil {
+		_ = socket.Close()
+	}
+	return err == nil
+}
+
+func (c Client) dial() (*net.UnixConn, error) {
+	path, err := socketPath(c.ConfigPath, c.Place)
+	if err != nil {
+		return nil, err
+	}
+	return atAddress(path, func(a *net.UnixAddr) (*net.UnixConn, error) { return net.DialUnix("unix", nil, a) })
+}
+
 // Open is Do, except that it leaves the connection, unless that is nil, for the caller to close.
 func (c Client) Open(ctx context.Context, req Request) (*Conn, Response, error) {
-	path, err := socketPath(c.ConfigPath, c.Slot)
-	if err != nil {
-		return nil, Response{}, ErrAbsent
-	}
-	socket, err := atAddress(path, func(a *net.UnixAddr) (*net.UnixConn, error) { return net.DialUnix("unix", nil, a) })
+	socket, err := c.dial()
 	if err != nil {
 		return nil, Response{}, ErrAbsent
 	}

@@ -1,7 +1,7 @@
 package control
 
 import (
-	"bytes"
+	"fmt"
 	"path/filepath"
 	"testing"
 
@@ -25,16 +25,31 @@ func TestTheDigestCoversWhatServersTakeFromOutside(t *testing.T) {
 		command = "${DISABLED}"
 		enabled = false
 	}
+	server "own" {
+		command = "${OF_A_SESSION}"
+		scope = "session"
+	}
 	plugin "p" { env = { A = "${PLUGIN}" } }
 	client "c" { token = "${CLIENT}" }`)))(t)
-	for name, counts := range map[string]bool{"CWD": true, "PASSED_ON": true, "LANG": true, "TZ": false, "SETTING": true, "PLUGIN": true, "DISABLED": false, "CLIENT": false, "OLDPWD": false} {
-		before := digest(cfg)
-		t.Setenv(name, "changed")
-		if changed := !bytes.Equal(digest(cfg), before); changed != counts {
-			t.Errorf("setting %s changes the digest: %v", name, changed)
-		}
+	identity := func() Identity { return ConfigFile{Config: cfg}.Identity(func(*config.Server) bool { return true }) }
+	differs := func(worker Identity, place Place) bool {
+		key := []byte("a key")
+		return worker.difference(identity().keyed(key), key, place) != ""
 	}
-	before := digest(cfg)
+	const always, ifStartedByItself, never = "true true", "false true", "false false"
+	for name, want := range map[string]string{
+		"CWD": always, "PASSED_ON": always, "LANG": always, "SETTING": always, "PLUGIN": always,
+		"TZ": ifStartedByItself, "HTTPS_PROXY": ifStartedByItself,
+		"DISABLED": never, "CLIENT": never, "OLDPWD": never, "OF_A_SESSION": never,
+	} {
+		before := identity()
+		t.Setenv(name, "changed")
+		expect.Equal(t, fmt.Sprint(name, " ", differs(before, ByHand), differs(before, "b1")), name+" "+want)
+	}
+	before := identity()
 	expect.Written(t, cfg.Abs("vars"), "A=b")
-	expect.Equal(t, bytes.Equal(digest(cfg), before), false)
+	expect.Equal(t, differs(before, ByHand), true)
+
+	web := ConfigFile{Config: cfg}.Identity(func(s *config.Server) bool { return s.Name == "web" })
+	expect.Equal(t, before.difference(web.keyed(nil), nil, ByHand), "")
 }

@@ -18,7 +18,7 @@ import (
 // events, the last of which has the response, and the command answers its
 // questions. Closing the connection cancels the request. Messages are gobs, which
 // may gain fields within a version.
-const protocolVersion = 3
+const protocolVersion = 4
 
 type greeting struct {
 	Version int

@@ -3,9 +3,12 @@
 package control
 
 import (
+	"cmp"
+	"os"
 	"slices"
 	"time"
 
+	"github.com/mooring/mooring/cmd/mooring/internal/window"
 	"github.com/mooring/mooring/host"
 	"github.com/mooring/mooring/host/config"
 	"github.com/mooring/mooring/internal/mcp/protocol"
@@ -33,6 +36,7 @@ const (
 const (
 	Status Op = "status"
 	Reload Op = "reload"
+	Stop   Op = "stop"
 	// LoginChanged says that Subject has signed in to or out of the server Target.
 	LoginChanged Op = "login_changed"
 	// Restart gives the server Target a new session.
@@ -72,8 +76,11 @@ type Request struct {
 	Search bool
 	Only   string
 	Agent  string
-	// Resumed means that the endpoint's client has had another worker, and so may have seen any label.
+	// Resumed means that the endpoint's client has had another worker.
 	Resumed bool
+	// Window is the process of the endpoint's client, and StartWait its --start-wait.
+	Window    window.Window
+	StartWait time.Duration
 }
 
 // Response has the fields that its request asked for.
@@ -89,6 +96,7 @@ type Response struct {
 	Ruling                        host.Ruling
 	Changes                       host.Changes
 	Process                       Process
+	Windows                       []WindowReport
 	// Incomplete means that some server's part of a list is missing, as Warnings say.
 	Incomplete bool
 }
@@ -120,9 +128,20 @@ func (r Request) covers(server string) bool {
 	return len(r.Servers) == 0 || slices.Contains(r.Servers, server)
 }
 
+// needsSameConfig is false of the requests that a worker answers whatever config the command has.
+func (r Request) needsSameConfig() bool {
+	return !slices.Contains([]Op{Status, Reload, Stop, LoginChanged, Restart, StandBy}, r.Op)
+}
+
 // isCall reports whether the request runs a tool, and so must not be repeated if its outcome is unknown.
 func (r Request) isCall() bool { return r.Op == Send && r.Method == protocol.CallTool && !r.DryRun }
 
 // needsLists reports whether the answer depends on what the servers list. A call or its dry run needs only the server
 // of its tool, which the command has looked up already.
 func (r Request) needsLists() bool { return r.Op != Send || r.Method != protocol.CallTool }
+
+// WorkingDir returns the project folder of a request. It is never empty, since a worker would then take its own folder.
+func WorkingDir() string {
+	dir, _ := os.Getwd()
+	return cmp.Or(dir, os.Getenv("PWD"), os.DevNull)
+}

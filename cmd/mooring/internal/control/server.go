@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"net"
-	"slices"
 	"sync"
 	"time"
 
@@ -21,11 +20,24 @@ type Server struct {
 	Host    *host.Host
 	Process Process
 	Standby *Standby
+	Worker  Worker
+}
+
+// A Worker is what a [Server] needs of the process around its host.
+type Worker interface {
 	// Identity returns that of the config in force, or nil while it is being replaced.
-	Identity func() *Identity
-	Reload   func(context.Context) (host.Changes, error)
+	Identity() *Identity
+	// CatchUp takes up an edit to the config now, if the worker would soon do so by itself.
+	CatchUp(context.Context)
+	Reload(context.Context) (host.Changes, error)
+	// Admit readies the servers of a request that matches. The worker stays until leave is called.
+	Admit(context.Context, Request) (leave func(), _ error)
 	// Attach serves MCP on stream, and returns when that is over.
-	Attach func(ctx context.Context, req Request, stream io.ReadWriter)
+	Attach(ctx context.Context, req Request, stream io.ReadWriter)
+	// Attached returns the requests of the streams that are open.
+	Attached() []Request
+	// Stop does what TERM does.
+	Stop()
 }
 
 // Serve returns when the socket is closed and every request has been answered.
@@ -42,11 +54,11 @@ func (s *Server) Serve(ctx context.Context, socket *Socket) {
 			time.Sleep(50 * time.Millisecond)
 			continue
 		}
-		wg.Go(func() { s.serve(ctx, newConn(accepted)) })
+		wg.Go(func() { s.serve(ctx, newConn(accepted), socket.place) })
 	}
 }
 
-func (s *Server) serve(ctx context.Context, conn *Conn) {
+func (s *Server) serve(ctx context.Context, conn *Conn, place Place) {
 	defer conn.Close()
 	defer conn.closeWith(ctx)()
 	key := []byte(rand.Text())
@@ -57,13 +69,24 @@ func (s *Server) serve(ctx context.Context, conn *Conn) {
 		return
 	}
 	_ = conn.SetReadDeadline(time.Time{})
-	if mismatch := s.mismatch(o, key); mismatch != "" {
-		send(conn, event{Mismatch: mismatch})
-		return
+	if o.Request.needsSameConfig() {
+		if mismatch := s.mismatch(ctx, o.Identity, key, place); mismatch != "" {
+			send(conn, event{Mismatch: mismatch})
+			return
+		}
+		leave, err := s.Worker.Admit(ctx, o.Request)
+		if errors.Is(err, ErrMismatch) {
+			send(conn, event{Mismatch: "it is stopping"})
+			return
+		} else if err != nil {
+			send(conn, event{Outcome: &outcome{Err: pack(err)}})
+			return
+		}
+		defer leave()
 	}
 	if o.Request.Op == Attach {
 		send(conn, event{Outcome: &outcome{Response: Response{Process: s.Process}}})
-		s.Attach(ctx, o.Request, conn)
+		s.Worker.Attach(ctx, o.Request, conn)
 		return
 	}
 
@@ -90,23 +113,30 @@ func (s *Server) serve(ctx context.Context, conn *Conn) {
 	listening.Wait()
 }
 
-func (s *Server) mismatch(o opening, key []byte) string {
-	if slices.Contains([]Op{Status, Reload, LoginChanged, Restart, StandBy}, o.Request.Op) {
-		return ""
-	}
-	identity := s.Identity()
-	if identity == nil {
+func (s *Server) mismatch(ctx context.Context, command Identity, key []byte, place Place) string {
+	difference := func() string {
+		if own := s.Worker.Identity(); own != nil {
+			return own.difference(command, key, place)
+		}
 		return "it is reloading"
 	}
-	return identity.keyed(key).difference(o.Identity)
+	if difference() == "" {
+		return ""
+	}
+	s.Worker.CatchUp(ctx)
+	return difference()
 }
 
 func (s *Server) respond(ctx context.Context, req Request, caller host.Caller) (resp Response, err error) {
 	switch req.Op {
 	case Status:
-		return Response{Process: s.Process, Servers: s.Host.Servers()}, nil
+		servers := s.Host.Servers()
+		return Response{Process: s.Process, Servers: servers, Windows: windowsOf(s, servers)}, nil
+	case Stop:
+		defer s.Worker.Stop()
+		return Response{Process: s.Process, Windows: windowsOf(s, nil)}, nil
 	case Reload:
-		resp.Changes, err = s.Reload(ctx)
+		resp.Changes, err = s.Worker.Reload(ctx)
 		resp.Servers = s.Host.Servers()
 		return resp, err
 	case Restart:

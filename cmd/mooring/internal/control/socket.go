@@ -10,8 +10,6 @@ import (
 	"strconv"
 
 	"github.com/gofrs/flock"
-
-	"github.com/mooring/mooring/internal/state/folders"
 )
 
 // ErrTaken means that another worker serves the config.
@@ -19,27 +17,6 @@ var ErrTaken = errors.New("a worker is already running for this config; see it w
 
 // maxSlots bounds the agents on one config that restart and approve can reach.
 const maxSlots = 100
-
-// socketPath returns where a mooring serve listens. Slot 0 is the worker's.
-func socketPath(configPath string, slot int) (string, error) {
-	state, err := folders.State()
-	name := folders.NameForConfig(configPath)
-	if slot > 0 {
-		name += "." + strconv.Itoa(slot)
-	}
-	return filepath.Join(state, "workers", name+".sock"), err
-}
-
-// Clients returns one for each mooring serve that may be running on a config.
-func Clients(configPath string) (clients []Client) {
-	for slot := range maxSlots + 1 {
-		path, _ := socketPath(configPath, slot)
-		if _, err := os.Lstat(path); err == nil {
-			clients = append(clients, Client{ConfigPath: configPath, Slot: slot})
-		}
-	}
-	return clients
-}
 
 // atAddress calls use with an address for path. One may be only about 100 bytes
 // long, which Linux lets us get round by naming the folder's descriptor.
@@ -55,35 +32,36 @@ func atAddress[T any](path string, use func(*net.UnixAddr) (T, error)) (socket T
 	return use(&net.UnixAddr{Net: "unix", Name: path})
 }
 
-// A Socket is the right to be a config's one worker, or to one of the slots beside it.
+// A Socket is the right to one of a config's places.
 type Socket struct {
 	Path     string
+	place    Place
 	lock     *flock.Flock
 	listener *net.UnixListener
 }
 
-// Listen claims a config's socket, and replaces one that a killed worker left.
-func Listen(configPath string) (*Socket, error) { return listen(configPath, 0) }
-
-// ListenBeside claims a socket for a mooring serve that is not the worker, and that no command shares.
+// ListenBeside claims a socket for a mooring serve that is not a worker, and that no command shares.
 func ListenBeside(configPath string) (s *Socket, err error) {
 	for slot := 1; slot <= maxSlots; slot++ {
-		if s, err = listen(configPath, slot); !errors.Is(err, ErrTaken) {
+		if s, err = Listen(configPath, Place(strconv.Itoa(slot))); !errors.Is(err, ErrTaken) {
 			break
 		}
 	}
 	return s, err
 }
 
-func listen(configPath string, slot int) (*Socket, error) {
-	path, err := socketPath(configPath, slot)
+func makePrivate(dir string) error { return errors.Join(os.MkdirAll(dir, 0o700), os.Chmod(dir, 0o700)) }
+
+// Listen claims a socket of a config, and replaces one that a killed worker left.
+func Listen(configPath string, place Place) (*Socket, error) {
+	path, err := socketPath(configPath, place)
 	if err == nil {
-		err = errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.Chmod(filepath.Dir(path), 0o700))
+		err = makePrivate(filepath.Dir(path))
 	}
 	if err != nil {
 		return nil, err
 	}
-	s := &Socket{Path: path, lock: flock.New(path + ".lock")}
+	s := &Socket{Path: path, place: place, lock: flock.New(path + ".lock")}
 	if locked, err := s.lock.TryLock(); err != nil {
 		return nil, err
 	} else if !locked {

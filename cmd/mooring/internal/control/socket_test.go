@@ -23,18 +23,33 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
+// An echoingWorker sends an attached stream back, and has nothing to reload or stop.
+type echoingWorker struct {
+	control.Worker
+	identity control.Identity
+}
+
+func (w echoingWorker) Identity() *control.Identity { return &w.identity }
+
+func (echoingWorker) CatchUp(context.Context) {}
+
+func (echoingWorker) Attached() []control.Request { return nil }
+
+func (echoingWorker) Admit(context.Context, control.Request) (func(), error) { return func() {}, nil }
+
+func (echoingWorker) Attach(_ context.Context, _ control.Request, stream io.ReadWriter) {
+	_, _ = io.Copy(stream, stream)
+}
+
 // startWorker serves one entry, and returns a client of the same identity. stop cuts the requests short.
 func startWorker(t *testing.T, entry string) (_ control.Client, stop func()) {
 	t.Setenv("MOORING_STATE_DIR", t.TempDir())
 	cfg := expect.Value(config.Parse(filepath.Join(t.TempDir(), "mooring.hcl"), []byte(entry)))(t)
 	h := expect.Value(host.Open(t.Context(), cfg, host.Options{Plugins: bundled.Plugins()}))(t)
 	t.Cleanup(h.Close)
-	socket := expect.Value(control.Listen(cfg.Path))(t)
-	identity := control.ConfigFile{Config: cfg, Content: []byte(entry)}.Identity()
-	server := &control.Server{
-		Host: h, Process: control.Process{PID: 7}, Identity: func() *control.Identity { return &identity },
-		Attach: func(_ context.Context, _ control.Request, stream io.ReadWriter) { _, _ = io.Copy(stream, stream) },
-	}
+	socket := expect.Value(control.Listen(cfg.Path, control.ByHand))(t)
+	identity := control.ConfigFile{Config: cfg, Content: []byte(entry)}.Identity(control.Request{}.Covers)
+	server := &control.Server{Host: h, Process: control.Process{PID: 7}, Worker: echoingWorker{identity: identity}}
 	ctx, cancel := context.WithCancel(t.Context())
 	var serving sync.WaitGroup
 	serving.Go(func() { server.Serve(ctx, socket) })
@@ -59,12 +74,12 @@ func calling(tool, arguments string) control.Request {
 
 func TestAConfigHasOneWorkerAtATime(t *testing.T) {
 	client, stop := startWorker(t, "")
-	_, err := control.Listen(client.ConfigPath)
+	_, err := control.Listen(client.ConfigPath, control.ByHand)
 	expect.Error(t, err, control.ErrTaken)
 	stop()
 	_, err = client.Do(t.Context(), control.Request{Op: control.Status})
 	expect.Error(t, err, control.ErrAbsent)
-	expect.Value(control.Listen(client.ConfigPath))(t).Close()
+	expect.Value(control.Listen(client.ConfigPath, control.ByHand))(t).Close()
 }
 
 func TestAnotherIdentityGetsOnlyTheStatus(t *testing.T) {

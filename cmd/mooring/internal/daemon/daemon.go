@@ -48,9 +48,10 @@ type Daemon struct {
 	// isWorker means that commands share its sessions. Otherwise its socket is only for restart and approve.
 	isWorker bool
 	standby  control.Standby
+	demand   demand
 	// hangups and changes are the reasons to reload.
 	hangups chan os.Signal
-	changes <-chan struct{}
+	changes <-chan change
 
 	// reloading is held while these two are replaced.
 	reloading sync.Mutex
@@ -96,7 +97,7 @@ func Listen(
 		d.listenBeside()
 		return d, nil
 	}
-	d.socket, err = control.Listen(file.Config.Path)
+	d.socket, err = control.Listen(file.Config.Path, flags.Place)
 	switch {
 	case err == nil:
 		d.isWorker = true
@@ -146,13 +147,17 @@ func (d *Daemon) HostOptions(opts host.Options) host.Options {
 	}
 	if d.flags.Stdio { // Nobody could use the others.
 		opts.Servers = d.flags.Covers
+	} else if d.startedByItself() {
+		opts.Servers = d.demand.wants
 	}
 	return opts
 }
 
+func (d *Daemon) startedByItself() bool { return d.flags.Place != control.ByHand }
+
 // Prepare fails if a run could not start on h. With --watch, it watches until ctx ends.
 func (d *Daemon) Prepare(ctx context.Context, h *host.Host) (err error) {
-	if _, err := h.NewRun(host.RunOptions{}); err != nil {
+	if _, err := h.NewRun(host.RunOptions{BestEffort: d.startedByItself() || d.flags.Resumed}); err != nil {
 		return err
 	}
 	d.host, d.gateway = h, gateway.New(h)
@@ -178,20 +183,17 @@ func (d *Daemon) Serve(ctx context.Context) (err error) {
 		process.Listen = d.web.url
 	}
 
+	w := &worker{daemon: d, stop: stop}
+	if d.startedByItself() {
+		w.occupancy = newOccupancy(d.flags.Idle, stop)
+	}
 	var wg sync.WaitGroup
 	wg.Go(func() { d.reloadOnDemand(ctx) })
 	if d.isWorker {
 		d.streams.Stderr.Note("Commands on this config share its sessions, through %s", d.socket.Path)
 	}
 	if d.socket != nil {
-		server := &control.Server{
-			Host:     d.host,
-			Process:  process,
-			Standby:  &d.standby,
-			Identity: func() *control.Identity { return d.access.Load().identity },
-			Reload:   d.reload,
-			Attach:   d.serveStream,
-		}
+		server := &control.Server{Host: d.host, Process: process, Standby: &d.standby, Worker: w}
 		wg.Go(func() { server.Serve(calls, d.socket) })
 		context.AfterFunc(ctx, d.socket.Close)
 	}
@@ -209,7 +211,7 @@ func (d *Daemon) Serve(ctx context.Context) (err error) {
 		d.streams.Stderr.Note("MCP on standard input and output, exposing %s", exposed)
 		wg.Go(func() {
 			defer stop()
-			d.serveStream(calls, d.flags.Attachment(), d.streams)
+			w.Attach(calls, d.flags.Attachment(), d.streams)
 		})
 	}
 	<-ctx.Done()
@@ -217,28 +219,6 @@ func (d *Daemon) Serve(ctx context.Context) (err error) {
 	defer time.AfterFunc(d.flags.Drain, abort).Stop()
 	wg.Wait()
 	return err
-}
-
-func (d *Daemon) serveStream(ctx context.Context, req control.Request, stream io.ReadWriter) {
-	opts := gateway.StreamOptions{
-		Name:        "stdio",
-		Project:     req.Project,
-		Environ:     req.Environ,
-		Servers:     Flags{Expose: req.Expose, Server: req.Only, Agent: req.Agent}.Covers,
-		Search:      req.Search,
-		Only:        req.Only,
-		Operator:    true,
-		HasApprover: func() bool { return d.config.Load().Approver != nil || d.standby.Person() != nil },
-	}
-	// The agent may have seen any label under an earlier worker, and another server's through another stream.
-	for _, s := range d.config.Load().Servers {
-		if req.Resumed || req.Only != "" && req.Only != s.Name {
-			opts.Seen = append(opts.Seen, s.Labels...)
-		}
-	}
-	if err := d.gateway.ServeStream(ctx, opts, stream); err != nil {
-		d.streams.Stderr.Warn("%v", err)
-	}
 }
 
 func (d *Daemon) warnOfProjects() {

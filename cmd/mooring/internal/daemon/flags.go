@@ -4,12 +4,14 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"os"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/mooring/mooring/cmd/mooring/internal/control"
 	"github.com/mooring/mooring/cmd/mooring/internal/sso"
+	"github.com/mooring/mooring/cmd/mooring/internal/window"
 	"github.com/mooring/mooring/host/config"
 )
 
@@ -25,9 +27,14 @@ type Flags struct {
 	Hosts, Origins []string
 	// PublicURL has no path, once the flags are checked.
 	PublicURL string
+	// Window is not a flag. It is the process that has started the command.
+	Window window.Window
 	// Resumed is not a flag. It means that the client of Stdio has had another worker, as in [control.Request].
 	Resumed          bool
 	Drain, StartWait time.Duration
+	// Place is not a flag either. It is set for a worker that has started by itself, which ends Idle after its last agent.
+	Place control.Place
+	Idle  time.Duration
 }
 
 // Exposure is the value of --expose.
@@ -54,12 +61,16 @@ func (f Flags) Covers(s *config.Server) bool {
 // Attachment returns the request with which the client of the flags' stream attaches to a worker.
 func (f Flags) Attachment() control.Request {
 	return control.Request{
-		Op:      control.Attach,
-		Expose:  f.Expose,
-		Search:  f.Search,
-		Only:    f.Server,
-		Agent:   f.Agent,
-		Resumed: f.Resumed,
+		Op:        control.Attach,
+		Expose:    f.Expose,
+		Search:    f.Search,
+		Only:      f.Server,
+		Agent:     f.Agent,
+		Resumed:   f.Resumed,
+		StartWait: f.StartWait,
+		Window:    f.Window,
+		Project:   control.WorkingDir(),
+		Environ:   os.Environ(),
 	}
 }
 

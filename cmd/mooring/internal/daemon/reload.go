@@ -27,6 +27,10 @@ func (d *Daemon) reload(ctx context.Context) (host.Changes, error) {
 func (d *Daemon) tryReload(ctx context.Context) (host.Changes, error) {
 	d.reloading.Lock()
 	defer d.reloading.Unlock()
+	return d.reloadLocked(ctx)
+}
+
+func (d *Daemon) reloadLocked(ctx context.Context) (host.Changes, error) {
 	changes, err := d.replaceConfig(ctx)
 	if err == nil {
 		return changes, nil
@@ -36,6 +40,9 @@ func (d *Daemon) tryReload(ctx context.Context) (host.Changes, error) {
 		err = fmt.Errorf("%w\nThe token of client %q is gone, and is refused from now on", err, client)
 	}
 	d.streams.Stderr.Warn("%v", err)
+	if d.startedByItself() { // Nobody reads its standard error.
+		d.streams.Log.Error(err.Error())
+	}
 	return changes, err
 }
 
@@ -94,8 +101,8 @@ func (d *Daemon) reloadOnDemand(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		case <-d.hangups:
-		case <-d.changes:
-			if !d.changed() {
+		case what := <-d.changes:
+			if what == toConfig && !d.changed() {
 				continue
 			}
 		}

@@ -66,12 +66,17 @@ func RefuseLoop(cfg *config.Config) (release func(), _ error) {
 	if isOpenInAncestor(cfg.Path) {
 		return nil, errors.New("a server of " + cfg.Path + " starts Mooring on that same config, " + loopRemedy)
 	}
+	return MarkInUse(cfg), nil
+}
+
+// MarkInUse keeps the config open until release, so that [RefuseLoop] fails in the processes below this one.
+func MarkInUse(cfg *config.Config) (release func()) {
 	if info, err := os.Stat(cfg.Path); err == nil && info.Mode().IsRegular() && parentOf("self") != "" {
 		if marker, err := os.Open(cfg.Path); err == nil {
-			return func() { _ = marker.Close() }, nil
+			return func() { _ = marker.Close() }
 		}
 	}
-	return func() {}, nil
+	return func() {}
 }
 
 // isOpenInAncestor reports whether a Mooring that this process descends from has a file open.

@@ -46,17 +46,17 @@ func runApprove(ctx context.Context, env *command.Env, _ []string) error {
 	env.Stderr.Note("Waiting for the questions of each mooring serve on %s. Press Ctrl-C to stop", show.Path(path))
 	var answering sync.WaitGroup
 	defer answering.Wait()
-	var connected async.Table[int, bool]
+	var connected async.Table[control.Place, bool]
 	for err == nil {
 		for _, client := range control.Clients(path) {
-			if _, is := connected.Get(client.Slot); is {
+			if _, is := connected.Get(client.Place); is {
 				continue
 			}
-			connected.Put(client.Slot, true)
+			connected.Put(client.Place, true)
 			client.Caller = host.Caller{Approver: reporting{tty, env}, Elicitor: tty}
 			client.OnStandby = func(p control.Process) { env.Stderr.Note("Answering for process %d", p.PID) }
 			answering.Go(func() {
-				defer connected.Take(client.Slot)
+				defer connected.Take(client.Place)
 				_, _ = client.Do(ctx, control.Request{Op: control.StandBy}) // It lasts as long as that process.
 			})
 		}

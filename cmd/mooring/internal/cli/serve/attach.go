@@ -1,26 +1,34 @@
 package serve
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/mooring/mooring/cmd/mooring/internal/cli/command"
 	"github.com/mooring/mooring/cmd/mooring/internal/cli/source"
 	"github.com/mooring/mooring/cmd/mooring/internal/control"
 	"github.com/mooring/mooring/cmd/mooring/internal/daemon"
+	"github.com/mooring/mooring/cmd/mooring/internal/ownworker"
 	"github.com/mooring/mooring/cmd/mooring/internal/relay"
+	"github.com/mooring/mooring/host/config"
 	"github.com/mooring/mooring/internal/async"
+	"github.com/mooring/mooring/sdk"
 )
 
-// The next worker is looked for at this interval, for this long.
+// A worker is looked for at this interval, for this long.
 const (
 	workerInterval = 50 * time.Millisecond
 	workerWait     = 2 * time.Second
 )
+
+// If so many workers have gone within this time, the next would go too.
+const maxWorkersGone, workersGoneWithin = 5, 10 * time.Second
 
 // A stream is what serve --stdio speaks MCP on.
 type stream struct {
@@ -32,8 +40,11 @@ type stream struct {
 type attachment struct {
 	env   *command.Env
 	flags daemon.Flags
-	// last is the most recent worker.
-	last control.Process
+	// last is the most recent worker, and lastPlace its place.
+	last      control.Process
+	lastPlace control.Place
+	// gone has the times at which workers have lately gone.
+	gone []time.Time
 	// own is set once this process runs the servers itself.
 	own *ownDaemon
 }
@@ -41,7 +52,7 @@ type attachment struct {
 // attach relays standard input and output to a matching worker, and then to each worker that follows.
 func attach(ctx context.Context, env *command.Env, file control.ConfigFile, f daemon.Flags) error {
 	at := &attachment{env: env, flags: f}
-	worker, err := at.dial(ctx, file)
+	worker, err := at.find(ctx, file)
 	if err != nil {
 		return err
 	}
@@ -55,11 +66,46 @@ func attach(ctx context.Context, env *command.Env, file control.ConfigFile, f da
 	return err
 }
 
-func (at *attachment) dial(ctx context.Context, file control.ConfigFile) (relay.Worker, error) {
-	client := control.Client{ConfigPath: file.Config.Path, Identity: file.Identity}
-	req := at.flags.Attachment()
-	req.Project, req.Environ = source.WorkingDir(), os.Environ()
-	conn, resp, err := client.Open(ctx, req)
+// find attaches to the worker that a person has started, or else to that of this build, which it starts if it must.
+func (at *attachment) find(ctx context.Context, file control.ConfigFile) (relay.Worker, error) {
+	worker, err := at.dial(ctx, control.Client{ConfigPath: file.Config.Path}, file)
+	if !source.NoWorkerTook(at.env, err) {
+		return worker, err
+	} else if !mayHaveOwnWorker(file.Config) {
+		return nil, control.ErrAbsent
+	}
+	for starts := 0; ; starts++ {
+		client, err := control.OfThisBuild(file.Config.Path)
+		if err == nil {
+			worker, err = at.dial(ctx, client, file)
+		}
+		// A worker that was just leaving is followed by another.
+		if isGone := control.IsUntaken(err) && !client.IsListening(); !isGone && client.Place != control.ByHand {
+			return worker, err
+		} else if starts == maxStarts {
+			return nil, cannotStart(errors.New("it ends at once"))
+		}
+		if err := ownworker.Start(ctx, file.Config.Path); err != nil {
+			return nil, cmp.Or(context.Cause(ctx), cannotStart(err))
+		}
+	}
+}
+
+const maxStarts = 3
+
+func cannotStart(cause error) error {
+	return sdk.Tag(fmt.Errorf("no worker could start, so this process starts the servers: %v", cause), control.ErrMismatch)
+}
+
+// mayHaveOwnWorker is false of a config that a process in another folder would not read alike.
+func mayHaveOwnWorker(cfg *config.Config) bool {
+	info, err := os.Stat(cfg.Path)
+	return err == nil && info.Mode().IsRegular() && cfg.ProjectDir == ""
+}
+
+func (at *attachment) dial(ctx context.Context, client control.Client, file control.ConfigFile) (relay.Worker, error) {
+	client.Identity = func() control.Identity { return file.Identity(at.flags.Covers) }
+	conn, resp, err := client.Open(ctx, at.flags.Attachment())
 	if err == nil && resp.Process.PID == at.last.PID && resp.Process.Started.Equal(at.last.Started) {
 		err = fmt.Errorf("%w: it has dropped this client once", control.ErrMismatch)
 	}
@@ -69,41 +115,47 @@ func (at *attachment) dial(ctx context.Context, file control.ConfigFile) (relay.
 		}
 		return nil, err
 	}
-	at.last = resp.Process
+	at.last, at.lastPlace = resp.Process, client.Place
 	at.env.Stderr.Note("Sharing the sessions of the worker, process %d", resp.Process.PID)
 	return conn, nil
 }
 
-// next does what a new serve --stdio would, except that it gives a worker time to come.
+// next does what a new serve --stdio would. It first gives a worker that was started by hand the time to
+// come back, and a config that is being saved the time to become whole.
 func (at *attachment) next(ctx context.Context) (relay.Worker, error) {
 	if at.own != nil {
 		return nil, io.EOF // The daemon's stop method returns the cause.
 	}
 	at.env.Stderr.Note("The worker has gone")
 	at.flags.Resumed = true
-	deadline := time.Now().Add(workerWait)
-	for {
+	at.gone = slices.DeleteFunc(append(at.gone, time.Now()), func(t time.Time) bool {
+		return time.Since(t) > workersGoneWithin
+	})
+	for deadline := time.Now().Add(workerWait); ; {
+		isLate := !time.Now().Before(deadline)
 		file, err := readAgain(at.env)
-		if err == nil {
-			err = checkFlags(at.flags, file.Config)
-		}
-		var worker relay.Worker
-		if err == nil {
-			worker, err = at.dial(ctx, file)
-		}
-		switch {
-		case err == nil:
-			return worker, nil
-		case time.Now().Before(deadline):
-		case source.NoWorkerTook(at.env, err):
-			return at.carryOnAlone(ctx, file)
-		default:
+		if err == nil && (isLate || at.lastPlace != control.ByHand) {
+			return at.findOrCarryOnAlone(ctx, file)
+		} else if isLate {
 			return nil, err
+		} else if err == nil {
+			if worker, err := at.dial(ctx, control.Client{ConfigPath: file.Config.Path}, file); err == nil {
+				return worker, nil
+			}
 		}
 		if err := async.Sleep(ctx, workerInterval); err != nil {
 			return nil, err
 		}
 	}
+}
+
+func (at *attachment) findOrCarryOnAlone(ctx context.Context, file control.ConfigFile) (relay.Worker, error) {
+	if len(at.gone) < maxWorkersGone {
+		if worker, err := at.find(ctx, file); !source.NoWorkerTook(at.env, err) {
+			return worker, err
+		}
+	}
+	return at.carryOnAlone(ctx, file)
 }
 
 func (at *attachment) carryOnAlone(ctx context.Context, file control.ConfigFile) (relay.Worker, error) {
@@ -118,7 +170,7 @@ func (at *attachment) carryOnAlone(ctx context.Context, file control.ConfigFile)
 	go func() {
 		defer close(own.done)
 		defer responses.Close()
-		own.err = runDaemon(ctx, at.env, file, at.flags, stream{requests, responses})
+		own.err = runDaemon(ctx, at.env, file, at.flags, stream{requests, responses}, nil)
 	}()
 	at.own = own
 	return own, nil

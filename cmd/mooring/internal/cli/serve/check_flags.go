@@ -42,7 +42,11 @@ func checkOnlyServer(f daemon.Flags, cfg *config.Config) error {
 	if err := configfile.CheckServers(cfg, []string{f.Server}); err != nil {
 		return fmt.Errorf("--server: %w", err)
 	}
-	if !slices.ContainsFunc(cfg.Servers, func(s config.Server) bool { return f.Covers(&s) }) {
+	// An agent's entry for a server that is disabled stays connected, so that it gets the tools when that is enabled.
+	isOffered := func(s config.Server) bool {
+		return f.Covers(&s) || f.Stdio && s.Name == f.Server && (s.Expose == nil || *s.Expose)
+	}
+	if !slices.ContainsFunc(cfg.Servers, isOffered) {
 		return fmt.Errorf("--server: the entry %q is disabled, or has expose = false", f.Server)
 	}
 	if f.Listen != "" {

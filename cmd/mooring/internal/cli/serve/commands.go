@@ -13,6 +13,8 @@ func Commands(env *command.Env) []*cobra.Command {
 		newServe(env),
 		newStatus(env),
 		newReload(env),
+		newStop(env),
+		newOwnWorker(env),
 		newRestart(env),
 		newLogs(env),
 		newApprove(env),

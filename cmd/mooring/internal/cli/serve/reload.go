@@ -23,10 +23,11 @@ func newReload(env *command.Env) *cobra.Command {
 }
 
 func runReload(ctx context.Context, env *command.Env, _ []string) error {
-	resp, err := askWorker(ctx, env, control.Reload)
+	workers, err := askWorkers(ctx, env, control.Reload)
 	if err != nil {
 		return err
 	}
+	resp := workers[0]
 	show.Troubles(env.Stderr, resp.Servers)
 	changes := resp.Changes
 	if env.JSON {

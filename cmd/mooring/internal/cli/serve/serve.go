@@ -18,11 +18,15 @@ import (
 	"github.com/mooring/mooring/cmd/mooring/internal/daemon"
 	"github.com/mooring/mooring/cmd/mooring/internal/serverlog"
 	"github.com/mooring/mooring/cmd/mooring/internal/telemetry"
+	"github.com/mooring/mooring/cmd/mooring/internal/window"
 	"github.com/mooring/mooring/host"
 	"github.com/mooring/mooring/internal/secret/redact"
 	"github.com/mooring/mooring/internal/version"
 	"github.com/mooring/mooring/sdk"
 )
+
+// The defaults of --drain-timeout and --start-wait.
+const defaultDrain, defaultStartWait = 30 * time.Second, 8 * time.Second
 
 type serve struct{ flags daemon.Flags }
 
@@ -52,8 +56,8 @@ func newServe(env *command.Env) *cobra.Command {
 	flags.StringSliceVar(&f.Hosts, "allow-host", nil, "take requests addressed to these `names` too")
 	flags.StringSliceVar(&f.Origins, "allow-origin", nil, "take requests from web pages of these `origins` too")
 	flags.StringVar(&f.PublicURL, "public-url", "", "the `URL` at which people reach it, for oidc")
-	flags.DurationVar(&f.Drain, "drain-timeout", 30*time.Second, "how long calls may go on after TERM")
-	flags.DurationVar(&f.StartWait, "start-wait", 8*time.Second,
+	flags.DurationVar(&f.Drain, "drain-timeout", defaultDrain, "how long calls may go on after TERM")
+	flags.DurationVar(&f.StartWait, "start-wait", defaultStartWait,
 		"how long after the start a list of tools waits for optional servers")
 	cmd.MarkFlagsMutuallyExclusive("stdio", "listen")
 	cmd.MarkFlagsMutuallyExclusive("server", "expose")
@@ -85,6 +89,7 @@ func (c *serve) attachOrServe(ctx context.Context, env *command.Env) error {
 	if err := errors.Join(checkFlags(c.flags, cfg), c.flags.NormalizeOrigins(), env.RefuseLoop(cfg)); err != nil {
 		return err
 	}
+	c.flags.Window = window.Parent()
 	// An agent may start this command in a folder that somebody else has written.
 	if c.flags.Stdio && env.Config.HidesUsers(cfg.Path) {
 		env.Stderr.Warn("%s is used in place of your own config; to choose one, add -c", cfg.Path)
@@ -95,11 +100,14 @@ func (c *serve) attachOrServe(ctx context.Context, env *command.Env) error {
 		}
 	}
 	c.flags.NoWorker = env.NoWorker
-	return runDaemon(ctx, env, file, c.flags, stream{env.Stdin, env.Stdout})
+	return runDaemon(ctx, env, file, c.flags, stream{env.Stdin, env.Stdout}, nil)
 }
 
 // runDaemon claims its addresses first, so that a mistake there starts no server.
-func runDaemon(ctx context.Context, env *command.Env, file control.ConfigFile, f daemon.Flags, stdio stream) error {
+// It calls ready, unless that is nil, when it is about to serve.
+func runDaemon(
+	ctx context.Context, env *command.Env, file control.ConfigFile, f daemon.Flags, stdio stream, ready func(),
+) error {
 	opts := env.HostOptions(hclog.Warn)
 	opts.OnChange = func(host.ServerReport) {}
 	if log, err := serverlog.For(file.Config.Path); err == nil {
@@ -130,6 +138,9 @@ func runDaemon(ctx context.Context, env *command.Env, file control.ConfigFile, f
 	}
 	env.Stderr.Note("Mooring %s is serving %s", version.String(), file.Config.Path)
 	printStates(env.Stderr, h.Status())
+	if ready != nil {
+		ready()
+	}
 	return exit.Server.Because(d.Serve(ctx))
 }
 

@@ -2,9 +2,9 @@ package serve
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -21,44 +21,70 @@ import (
 func newStatus(env *command.Env) *cobra.Command {
 	return &cobra.Command{
 		Use:   "status",
-		Short: "Show the live state of each server of a running mooring serve",
+		Short: "Show the worker's servers, the agents that are attached, and what runs for each",
 		Args:  cobra.NoArgs,
 		RunE:  env.Runs(runStatus),
 	}
 }
 
 func runStatus(ctx context.Context, env *command.Env, _ []string) error {
-	resp, err := askWorker(ctx, env, control.Status)
+	workers, err := askWorkers(ctx, env, control.Status)
 	if err != nil {
 		return err
 	}
-	worker := resp.Process
+	windows := windowsOf(ctx, env, workers)
 	if env.JSON {
 		return show.JSON(env.Stdout, struct {
-			Worker  control.Process   `json:"worker"`
-			Servers []show.ServerJSON `json:"servers"`
-		}{worker, show.ServersJSON(resp)})
+			Worker  control.Process        `json:"worker"`
+			Servers []show.ServerJSON      `json:"servers"`
+			Clients []control.WindowReport `json:"clients"`
+		}{workers[0].Process, show.ServersJSON(workers[0]), windows})
 	}
-	uptime := time.Since(worker.Started).Round(time.Second)
-	fmt.Fprintf(env.Stdout, "Mooring %s, process %d, up for %v\n", worker.Version, worker.PID, uptime)
-	if worker.Listen != "" {
-		fmt.Fprintf(env.Stdout, "MCP at %s\n", worker.Listen)
+	for i, resp := range workers {
+		if i > 0 {
+			fmt.Fprintln(env.Stdout)
+		}
+		worker := resp.Process
+		uptime := time.Since(worker.Started).Round(time.Second)
+		fmt.Fprintf(env.Stdout, "Mooring %s, process %d, up for %v\n", worker.Version, worker.PID, uptime)
+		if worker.Listen != "" {
+			fmt.Fprintf(env.Stdout, "MCP at %s\n", worker.Listen)
+		}
+		printStates(env.Stdout, resp.Servers)
 	}
-	printStates(env.Stdout, resp.Servers)
+	printWindows(env.Stdout, windows)
 	return nil
 }
 
-// askWorker needs only the config's path, so that it works while the file is broken.
-func askWorker(ctx context.Context, env *command.Env, op control.Op) (control.Response, error) {
-	path, err := env.Config.AbsolutePath()
-	if err != nil {
-		return control.Response{}, err
+// windowsOf adds to the workers' windows those that have a mooring serve to themselves.
+func windowsOf(ctx context.Context, env *command.Env, workers []control.Response) []control.WindowReport {
+	windows := []control.WindowReport{}
+	for _, resp := range workers {
+		windows = append(windows, resp.Windows...)
 	}
-	resp, err := control.Client{ConfigPath: path}.Do(ctx, control.Request{Op: op})
-	if errors.Is(err, control.ErrAbsent) {
-		err = fmt.Errorf("%w; start one with: mooring serve -c %s", err, printable.Word(path))
+	path, _ := env.Config.AbsolutePath() // The workers were found by it.
+	for _, client := range control.Clients(path) {
+		if !client.Place.IsWorkers() {
+			resp, _ := client.Do(ctx, control.Request{Op: control.Status}) // It may have gone.
+			windows = append(windows, resp.Windows...)
+		}
 	}
-	return resp, err
+	for i, w := range windows {
+		windows[i].Servers, windows[i].Running = show.OrEmpty(w.Servers), show.OrEmpty(w.Running)
+	}
+	return windows
+}
+
+func printWindows(out *terminal.Output, windows []control.WindowReport) {
+	var rows [][]terminal.Cell
+	for _, w := range windows {
+		running := printable.Line(strings.Join(w.Running, ", "), 300)
+		rows = append(rows, terminal.Row(printable.Line(w.Agent, 60), strconv.Itoa(w.PID), show.Path(w.Folder), running))
+	}
+	if rows != nil {
+		fmt.Fprintln(out)
+		out.Table([]string{"Client", "Process", "Folder", "Running"}, rows)
+	}
 }
 
 func printStates(out *terminal.Output, servers []host.ServerReport) {

@@ -143,7 +143,7 @@ func (c *add) entry(name string, words []string) (_ merge.Entry, err error) {
 	if !s.URL.IsZero() && !hasCredential {
 		s.Auth = &config.Use{Plugin: "oauth"}
 	}
-	here := &config.Config{Dir: source.WorkingDir(), Servers: []config.Server{s}}
+	here := &config.Config{Dir: control.WorkingDir(), Servers: []config.Server{s}}
 	if err := here.Validate(); err != nil {
 		return merge.Entry{}, err
 	}

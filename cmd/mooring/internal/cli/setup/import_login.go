@@ -12,7 +12,6 @@ import (
 
 	"github.com/mooring/mooring/cmd/mooring/internal/cli/command"
 	"github.com/mooring/mooring/cmd/mooring/internal/cli/person"
-	"github.com/mooring/mooring/cmd/mooring/internal/cli/source"
 	"github.com/mooring/mooring/cmd/mooring/internal/control"
 	"github.com/mooring/mooring/host"
 	"github.com/mooring/mooring/host/config"
@@ -37,7 +36,7 @@ func offerLogins(ctx context.Context, env *command.Env, results []imported) {
 		return
 	}
 	defer h.Close()
-	req := control.Request{Op: control.Report, Project: source.WorkingDir()}
+	req := control.Request{Op: control.Report, Project: control.WorkingDir()}
 	resp, _ := control.Execute(ctx, h, req, host.Caller{Name: "cli"}) // Each server has its own error.
 	for _, server := range resp.Servers {
 		if !errors.Is(server.Err, sdk.ErrLoginRequired) || offerLogin(ctx, env, h, server.Name) {

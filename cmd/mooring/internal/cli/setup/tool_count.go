@@ -10,7 +10,6 @@ import (
 	"github.com/mooring/mooring/cmd/mooring/internal/agents"
 	"github.com/mooring/mooring/cmd/mooring/internal/cli/command"
 	"github.com/mooring/mooring/cmd/mooring/internal/cli/show"
-	"github.com/mooring/mooring/cmd/mooring/internal/cli/source"
 	"github.com/mooring/mooring/cmd/mooring/internal/control"
 	"github.com/mooring/mooring/cmd/mooring/internal/edit"
 	"github.com/mooring/mooring/host"
@@ -67,7 +66,7 @@ func countTools(ctx context.Context, env *command.Env, cfg *config.Config) int {
 		return 0
 	}
 	defer h.Close()
-	req := control.Request{Op: control.Report, Project: source.WorkingDir()}
+	req := control.Request{Op: control.Report, Project: control.WorkingDir()}
 	resp, _ := control.Execute(ctx, h, req, host.Caller{Name: "cli"})
 	return len(resp.Tools)
 }

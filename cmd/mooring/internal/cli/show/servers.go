@@ -45,6 +45,9 @@ func StateStyle(state host.State) terminal.Style {
 // Instance says whose an instance is, and its error or how long it has been idle.
 func Instance(in host.InstanceReport) string {
 	text := cmp.Or(in.Project, in.Subject, "the operator")
+	if in.Session != "" {
+		text = in.Session + " in " + text
+	}
 	if in.Err != nil {
 		return text + ": " + in.Err.Error()
 	} else if in.Idle >= time.Second {

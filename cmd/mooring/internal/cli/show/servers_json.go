@@ -38,6 +38,7 @@ type ServerJSON struct {
 type instanceJSON struct {
 	Project string     `json:"project"`
 	Subject string     `json:"subject"`
+	Session string     `json:"session"`
 	State   host.State `json:"state"`
 	IdleMS  int64      `json:"idle_ms"`
 	Error   string     `json:"error"`
@@ -90,7 +91,7 @@ func serverJSON(s host.ServerReport) ServerJSON {
 		Project:      s.Project,
 	}
 	for _, in := range s.Instances {
-		instance := instanceJSON{in.Project, in.Subject, in.State, in.Idle.Milliseconds(), ErrorText(in.Err)}
+		instance := instanceJSON{in.Project, in.Subject, in.Session, in.State, in.Idle.Milliseconds(), ErrorText(in.Err)}
 		out.Instances = append(out.Instances, instance)
 	}
 	for _, tool := range s.Tools {

@@ -3,7 +3,6 @@
 package source
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -49,10 +48,11 @@ func (s *Source) Config() *config.Config { return s.file.Config }
 
 // Do answers a request.
 func (s *Source) Do(ctx context.Context, req control.Request) (control.Response, error) {
-	req.Project, req.Environ = WorkingDir(), os.Environ()
+	req.Project, req.Environ = control.WorkingDir(), os.Environ()
 	if s.own == nil && !s.alone {
-		worker := control.Client{ConfigPath: s.Config().Path, Identity: s.file.Identity, Caller: s.Caller}
-		if resp, err := worker.Do(ctx, req); !NoWorkerTook(s.env, err) {
+		worker := control.Client{ConfigPath: s.Config().Path, Caller: s.Caller}
+		worker.Identity = func() control.Identity { return s.file.Identity(req.Covers) }
+		if resp, err := worker.Any(ctx, req); !NoWorkerTook(s.env, err) {
 			return resp, err
 		}
 	}
@@ -83,16 +83,10 @@ func (s *Source) Close() {
 	}
 }
 
-// WorkingDir returns the project folder of a request. It is never empty, since a worker would then take its own folder.
-func WorkingDir() string {
-	dir, _ := os.Getwd()
-	return cmp.Or(dir, os.Getenv("PWD"), os.DevNull)
-}
-
 // NoWorkerTook reports whether err means that no worker took a request. If a worker refused, it prints the reason.
 func NoWorkerTook(env *command.Env, err error) bool {
 	if errors.Is(err, control.ErrMismatch) {
 		env.Stderr.Note("%v", err)
 	}
-	return errors.Is(err, control.ErrMismatch) || errors.Is(err, control.ErrAbsent)
+	return control.IsUntaken(err)
 }

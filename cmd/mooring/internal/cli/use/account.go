@@ -52,7 +52,9 @@ func (f *accountFlags) change(ctx context.Context, env *command.Env, server stri
 	}
 	if !env.NoWorker {
 		changed := control.Request{Op: control.LoginChanged, Target: server, Subject: f.user}
-		_, _ = control.Client{ConfigPath: cfg.Path}.Do(ctx, changed) // There may be no worker.
+		for _, worker := range control.Workers(cfg.Path) {
+			_, _ = worker.Do(ctx, changed) // It may have gone.
+		}
 	}
 	return nil
 }

@@ -27,7 +27,7 @@ func (c completer) toolsAndKeys(cmd *cobra.Command, args []string, _ string) ([]
 	}
 	ctx, cancel := context.WithTimeout(cmd.Context(), time.Second)
 	defer cancel()
-	resp, err := control.Client{ConfigPath: file.Config.Path}.Do(ctx, control.Request{Op: control.Status})
+	resp, err := control.Client{ConfigPath: file.Config.Path}.Any(ctx, control.Request{Op: control.Status})
 	if err != nil && len(args) == 0 {
 		return source.Prefixes(file.Config), unfinished
 	}

@@ -1,0 +1,34 @@
+package daemon
+
+import (
+	"context"
+	"io"
+
+	"github.com/mooring/mooring/cmd/mooring/internal/control"
+	"github.com/mooring/mooring/cmd/mooring/internal/window"
+	"github.com/mooring/mooring/gateway"
+)
+
+// serveStream serves the agent that has started a serve --stdio, in this process or in another.
+func (d *Daemon) serveStream(ctx context.Context, req control.Request, stream io.ReadWriter) {
+	opts := gateway.StreamOptions{
+		Name:        "stdio",
+		Project:     req.Project,
+		Environ:     req.Environ,
+		Session:     req.Window.String(),
+		Servers:     selectionOf(req),
+		Search:      req.Search,
+		Only:        req.Only,
+		Operator:    true,
+		HasApprover: func() bool { return d.config.Load().Approver != nil || d.standby.Person() != nil },
+	}
+	cfg := d.config.Load()
+	if store, err := window.OpenStore(req.Window, cfg.Path); err == nil {
+		opts.Store = store
+	} else if req.Resumed || req.Only != "" { // The agent may have seen any label, on this stream or on another.
+		opts.Seen = cfg.Labels()
+	}
+	if err := d.gateway.ServeStream(ctx, opts, stream); err != nil {
+		d.streams.Stderr.Warn("%v", err)
+	}
+}
