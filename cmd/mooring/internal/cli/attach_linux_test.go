@@ -151,20 +151,36 @@ func TestAQuestionGoesWithItsWorker(t *testing.T) {
 
 func TestAnAgentIsNotServedFromAConfigThatIsNoLongerValid(t *testing.T) {
 	t.Parallel()
+	d := newDesk(t, testserver.Start(t, testserver.HTTP).Entry("s", "expose = true"))
+	worker := d.serve()
+	_, attached := d.agent("2025-11-25", nil)
+	d.configure("server {")
+	expect.OK(t, worker.Process.Kill())
+	attached.exits(2)
+}
+
+func TestAnAgentStaysConnectedIfTheNextWorkerHasNothingForIt(t *testing.T) {
+	t.Parallel()
 	entry := testserver.Start(t, testserver.HTTP).Entry("s", "expose = true")
-	for hcl, code := range map[string]int{
-		"server {": 2,
-		strings.Replace(entry, "true", "false", 1):                        2,
-		"server \"s\" {\ncommand = \"no-such-program\"\nexpose = true\n}": 3,
+	for _, hcl := range []string{
+		strings.Replace(entry, "true", "false", 1),
+		"server \"s\" {\ncommand = \"no-such-program\"\nexpose = true\n}",
 	} {
 		t.Run("", func(t *testing.T) {
 			t.Parallel()
 			d := newDesk(t, entry)
 			worker := d.serve()
-			_, attached := d.agent("2025-11-25", nil)
+			session, _ := d.agent("2025-11-25", nil)
 			d.configure(hcl)
 			expect.OK(t, worker.Process.Kill())
-			attached.exits(code)
+			worker.exits(-1)
+			expect.Lacks(t, listed(t, session), "echo")
 		})
 	}
+}
+
+func TestANewAgentIsRefusedIfARequiredServerIsDown(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, "server \"s\" {\ncommand = \"no-such-program\"\nexpose = true\n}")
+	expect.Contains(t, d.exits(3, "serve", "--stdio").stderr.String(), "no-such-program")
 }

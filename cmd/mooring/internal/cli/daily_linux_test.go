@@ -41,7 +41,7 @@ func TestLogsAndRestartReachTheServersUnderAgents(t *testing.T) {
 	}`).with("KEY=the-secret-key")
 	expect.Contains(t, d.exits(3, "restart", "loud").stderr.String(), "nothing to restart")
 	following := d.command("logs", "loud", "-f").start()
-	first, second := d.agentThatCannotAsk(), d.agentThatCannotAsk()
+	first, second := d.agentThatCannotAsk(), d.with("LANG=de").agentThatCannotAsk() // The second runs its own.
 	greetings := func(n int) {
 		await.Until(t, "the log has each greeting", func() bool { return strings.Count(following.stdout.String(), "info loud: hello") == n })
 	}

@@ -85,7 +85,7 @@ func TestFortyClientsAtOnceGetOneWorkerWhichLeavesNothingBehind(t *testing.T) {
 	}
 	awaitEnd(t, worker)
 	await.Gone(t, below)
-	expect.Contains(t, d.exits(2, "status").stderr.String(), "no worker is running")
+	expect.Contains(t, d.exits(3, "status").stderr.String(), "no worker is running")
 }
 
 func TestEachWindowHasItsOwnFolderEnvironmentAndInstance(t *testing.T) {
@@ -128,7 +128,7 @@ func TestTheCommandsInAFolderAreOneClientOfTheWorkerAndStartNone(t *testing.T) {
 	}
 	expect.Equal(t, instanceOf(d) == instanceOf(d), false)
 	s.Expect("start", 2)
-	d.exits(2, "status")
+	d.exits(3, "status")
 
 	session, _ := d.agent(legacy, nil, "--server", "s")
 	commands := instanceOf(d)
