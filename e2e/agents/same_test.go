@@ -54,6 +54,7 @@ var commonSteps = []expectation{
 	{step{tool: "notes_refresh", text: "f"}, "ran notes_refresh"},
 	{step{tool: "remote_refresh", text: "g"}, "ran remote_refresh with g in the cloud"},
 	{step{tool: "slow_where", text: "h"}, "ran slow_where"},
+	{step{tool: "pinned_where", text: "in its cwd"}, "ran pinned_where"},
 	{step{tool: "list_allowed_directories", input: "{}"}, "Allowed directories"},
 	{step{tool: "read_text_file", input: `{"path":"readme.txt"}`}, "Welcome to the project."},
 	{step{tool: "read_text_file", input: `{"path":"/etc/passwd"}`}, "Access denied"},
@@ -106,7 +107,9 @@ func (c comparison) furnish(m *machine, model *model) {
 	m.furnish("testdata/common", m.root)
 	m.furnish("testdata/"+c.name+"/home", m.home)
 	m.furnish("testdata/"+c.name+"/compared", m.root)
-	expect.OK(m.t, os.Chmod(m.root+"/bin/docker", 0o700))
+	for _, script := range []string{"/bin/docker", "/extra/start"} {
+		expect.OK(m.t, os.Chmod(m.root+script, 0o700))
+	}
 	m.env = append(m.env, "GITHUB_TOKEN="+githubToken, "DATABASE_URL="+databaseURL, "REMOTE_TOKEN="+serverKey)
 	for _, variable := range c.env {
 		m.env = append(m.env, m.fill(variable))
