@@ -1,4 +1,13 @@
 // Package agents puts Mooring into the user-level files of AI agents, and takes it out again.
+//
+// Agents key their permissions, switches and timeouts by the name of an entry. So each server keeps its own entry, and
+// only the keys that say how to reach the server change. An entry is in one of these states:
+//
+//	direct  ── install ──▶  rewritten ── install --replace, or remove ──▶  taken out
+//	absent  ── install ──▶  added
+//
+// Uninstall leads each back to the state on the left. The combined entry of --replace and --search serves what was
+// taken out.
 package agents
 
 import (
@@ -7,32 +16,42 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/mooring/mooring/cmd/mooring/internal/edit"
+	"github.com/mooring/mooring/host/config"
 	"github.com/mooring/mooring/internal/text/suggest"
 )
 
 // An Agent is a program that starts MCP servers.
 type Agent struct {
 	Name, Title string
+	// Room is what the agent leaves for the combined entry.
+	Room Room
 	// program is the agent's command, and folder is a folder that it makes. Either shows that it is installed.
 	program, folder string
-	// files are the files that the agent reads. If none exists, the first is made.
+	// files are the files that the agent reads. New entries go into the first that exists, or else into the first.
 	files  []string
 	syntax edit.Syntax
 	// key is where a file has the entries for every project, and projectsKey where it has those for single projects.
 	key, projectsKey string
-	// entry is Mooring's entry, with {command}, {args} or {command_line} where their values go.
-	entry []edit.Field
+	dialect          dialect
+	// passes reports whether the agent gives its servers a variable unasked. If it is nil, they get every variable.
+	passes   func(variable string) bool
+	settings settingsFiles
 	// asks means that the agent shows MCP's forms, and so can ask for approval.
 	asks bool
-	// strips, if set, reports whether the agent keeps a variable from its servers.
-	strips func(variable string) bool
-	// forward, if set, returns the field that makes the agent pass variables on.
-	forward func(variables []string) edit.Field
+	// callLimit, if set, is the time after which the agent may end a call, whatever its entry says.
+	callLimit time.Duration
 }
 
-func field(key, value string) edit.Field { return edit.Field{Key: key, Value: value} }
+// Room is what an agent leaves for one entry's tools and instructions. A zero field means that no limit is known.
+type Room struct {
+	// ToolName is the length of the longest name that the agent passes on whole, after it has added its own prefix.
+	ToolName int
+	// Instructions counts characters.
+	Instructions int
+}
 
 // Named returns one agent.
 func Named(name string) (Agent, error) {
@@ -62,7 +81,7 @@ func (a Agent) Files() []string {
 	return slices.DeleteFunc(slices.Clone(a.files), func(path string) bool { return !exists(path) })
 }
 
-// Path returns the file that has Mooring's entry, or would get it.
+// Path returns the file that gets new entries.
 func (a Agent) Path() string {
 	if i := slices.IndexFunc(a.files, hasRecord); i >= 0 {
 		return a.files[i]
@@ -73,4 +92,31 @@ func (a Agent) Path() string {
 func exists(path string) bool {
 	_, err := os.Lstat(path)
 	return err == nil
+}
+
+// IsExposed reports whether agents that do not have a server yet are given it.
+func IsExposed(s config.Server) bool { return !s.Disabled && s.Expose != nil && *s.Expose }
+
+// Exposed returns the servers for which [IsExposed] is true.
+func Exposed(cfg *config.Config) []config.Server {
+	return slices.DeleteFunc(slices.Clone(cfg.Servers), func(s config.Server) bool { return !IsExposed(s) })
+}
+
+// mayHave reports whether mooring serve --server gives a server to the agent.
+func (a Agent) mayHave(s config.Server) bool {
+	return !s.Disabled && !slices.Contains(s.DisabledFor, a.Name) && (s.Expose == nil || *s.Expose)
+}
+
+func serversByName(cfg *config.Config) map[string]config.Server {
+	servers := make(map[string]config.Server, len(cfg.Servers))
+	for _, s := range cfg.Servers {
+		servers[s.Name] = s
+	}
+	return servers
+}
+
+func sameFile(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }

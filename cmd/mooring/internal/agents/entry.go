@@ -2,177 +2,98 @@ package agents
 
 import (
 	"fmt"
-	"path/filepath"
-	"slices"
-	"strings"
 
 	"github.com/mooring/mooring/cmd/mooring/internal/edit"
 	"github.com/mooring/mooring/host/config"
-	"github.com/mooring/mooring/internal/mcp/rawjson"
-	"github.com/mooring/mooring/internal/secret/environ"
 )
 
-// EntryName is that of Mooring's entry in an agent's file.
-const EntryName = "mooring"
+// An entry is one of an agent's servers.
+type entry struct {
+	section *section
+	name    string
+	// server is the entry as the agent reads it.
+	server config.Server
+	// launch is set if isMooring is.
+	isMooring bool
+	launch    launch
+}
 
-// fields returns the entry that starts a program on a config, and forwards all that the one before it did.
-func (a Agent) fields(program string, cfg *config.Config, before config.Server) []edit.Field {
-	args := []string{"serve", "--stdio", "-c", cfg.Path}
-	values := strings.NewReplacer(
-		"{command}", quote(program),
-		"{args}", list(args),
-		"{command_line}", list(slices.Insert(args, 0, program)),
-	)
-	var fields []edit.Field
-	for _, f := range a.entry {
-		fields = append(fields, field(f.Key, values.Replace(f.Value)))
+// String returns the entry's name for a message.
+func (e entry) String() string {
+	if e.section.folder == "" {
+		return fmt.Sprintf("%q", e.name)
 	}
-	if a.forward != nil {
-		if f := a.forward(distinct(a.stripped(before, cfg), forwarded(before))); f.Key != "" {
-			fields = append(fields, f)
+	return fmt.Sprintf("%q of %q", e.name, e.section.folder)
+}
+
+// isInstalled reports whether install has written the entry for one server. An entry that a person has written for
+// mooring serve --server names no agent, and is left alone.
+func (e entry) isInstalled() bool {
+	return e.isMooring && e.launch.server != "" && e.launch.agent != ""
+}
+
+// isCombined reports whether Mooring serves many servers through the entry.
+func (e entry) isCombined() bool { return e.isMooring && e.launch.server == "" }
+
+// serves reports whether install has written the entry for a config.
+func (e entry) serves(configPath string) bool { return e.launch.agent != "" && sameFile(e.launch.config, configPath) }
+
+// isEditable is false of an entry that the agent reads from another key of the file.
+func (e entry) isEditable() bool { return e.section.document.Has(e.name) }
+
+func (e entry) values() edit.Values { return e.section.document.Values(e.name) }
+
+func (e entry) text() edit.Entry { return edit.Entry{Name: e.name, Source: e.section.sources[e.name]} }
+
+func (e entry) place() place { return place{e.section.folder, e.name} }
+
+// recorded returns nil if the record has nothing about the entry.
+func (e entry) recorded() *recordedEntry { return e.section.file.record.entries[e.place()] }
+
+// wasAdded reports whether the record shows that the agent had no such entry before the install.
+func (e entry) wasAdded() bool { return e.isMooring && e.recorded() != nil && e.recorded().Original == "" }
+
+func (e entry) remember(r recordedEntry) { e.section.file.record.remember(e.place(), r) }
+
+func (e entry) forget() { delete(e.section.file.record.entries, e.place()) }
+
+func (e entry) cut() { e.section.toCut = append(e.section.toCut, e.name) }
+
+func (e entry) replace(with edit.Entry) { e.section.toReplace = append(e.section.toReplace, with) }
+
+// amend drops some keys, and sets others.
+func (e entry) amend(dropped []string, fields []edit.Field) {
+	e.replace(e.section.document.Amended(e.text(), e.values(), dropped, fields))
+}
+
+// original returns what a recorded entry was before the install, with the changes that its owner has since made to the
+// agent's own keys. It reports false if there was no such entry.
+func (e entry) original() (edit.Entry, bool) {
+	r, document := e.recorded(), e.section.document
+	original := edit.Entry{Name: e.name, Source: r.Original}
+	if r.Original == "" {
+		return original, false
+	}
+	now := ownValues(e.values())
+	var dropped []string
+	var changed []edit.Field
+	for key := range r.OwnValues {
+		if _, isKept := now[key]; !isKept {
+			dropped = append(dropped, key)
 		}
 	}
-	return fields
-}
-
-func quote(s string) string { return string(rawjson.Quote(s)) }
-
-func list(items []string) string {
-	quoted := make([]string, len(items))
-	for i, item := range items {
-		quoted[i] = quote(item)
-	}
-	return "[" + strings.Join(quoted, ", ") + "]"
-}
-
-// ownVariables are those by which Mooring finds its folders, the keychain and a browser.
-var ownVariables = []string{
-	"MOORING_STATE_DIR", "MOORING_PLUGIN_DIR", "XDG_STATE_HOME", "XDG_DATA_HOME", "XDG_RUNTIME_DIR",
-	"DBUS_SESSION_BUS_ADDRESS", "BROWSER", "DISPLAY", "XAUTHORITY", "WAYLAND_DISPLAY",
-}
-
-func codexVariables(variables []string) edit.Field {
-	return field("env_vars", list(distinct(ownVariables, variables)))
-}
-
-func geminiVariables(variables []string) edit.Field {
-	if variables == nil {
-		return edit.Field{}
-	}
-	members := make([]string, len(variables))
-	for i, name := range variables {
-		members[i] = quote(name) + ": " + quote("${"+name+"}")
-	}
-	return field("env", "{"+strings.Join(members, ", ")+"}")
-}
-
-// stripped returns the variables that cfg's exposed servers need, and that would not reach Mooring under this entry.
-func (a Agent) stripped(entry config.Server, cfg *config.Config) (names []string) {
-	if a.strips == nil {
-		return nil
-	}
-	exposed := *cfg
-	exposed.Servers = Exposed(cfg)
-	exposed.Clients, exposed.OIDC = nil, nil
-	needed := exposed.Variables()
-	for _, s := range exposed.Servers {
-		for _, name := range s.PassEnv {
-			// Entries pass these on in case they are wanted, and no secret store can stand in for one.
-			if isIncidental := environ.IsLocation(name) || name == environ.SSHAgent; !isIncidental || a.forward != nil {
-				needed = append(needed, name)
-			}
+	for _, f := range now.Fields() {
+		if r.OwnValues[f.Key] != f.Value {
+			changed = append(changed, f)
 		}
 	}
-	inFile, _ := config.ReadDotenv(cfg.Abs(cfg.VariablesFile)) // One that cannot be read has none.
-	for _, name := range needed {
-		_, isInFile := inFile[name]
-		_, isSet := entry.Env[name]
-		arrives := isInFile || isSet || slices.Contains(entry.PassEnv, name)
-		isGlob := strings.ContainsAny(name, "*?[")
-		if a.strips(name) && !arrives && !isGlob {
-			names = append(names, name)
-		}
+	if values := document.ValuesIn(original); len(values) > 0 && len(dropped)+len(changed) > 0 {
+		return document.Amended(original, values, dropped, changed), true
 	}
-	return distinct(names)
+	return original, true
 }
 
-func distinct(lists ...[]string) []string {
-	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(lists...))))
-}
-
-// IsExposed reports whether the entry that Install writes offers a server.
-func IsExposed(s config.Server) bool { return !s.Disabled && s.Expose != nil && *s.Expose }
-
-// Exposed returns the servers that the entry which Install writes offers.
-func Exposed(cfg *config.Config) []config.Server {
-	return slices.DeleteFunc(slices.Clone(cfg.Servers), func(s config.Server) bool { return !IsExposed(s) })
-}
-
-func literal(v config.Value) string {
-	text, _ := v.Literal()
-	return text
-}
-
-// IsMooring reports whether an entry starts mooring serve.
-func IsMooring(s config.Server) bool {
-	program := strings.TrimSuffix(filepath.Base(s.Command.String()), ".exe")
-	serves := slices.ContainsFunc(s.Args, func(arg config.Value) bool { return literal(arg) == "serve" })
-	return serves && (program == "mooring" || s.Name == EntryName)
-}
-
-// configOf returns the path that an entry of Mooring's names, or "".
-func configOf(s config.Server) (path string) {
-	for i, arg := range s.Args {
-		if rest, ok := strings.CutPrefix(literal(arg), "--config="); ok {
-			path = rest
-		} else if i > 0 && slices.Contains([]string{"-c", "--config"}, literal(s.Args[i-1])) {
-			path = literal(arg)
-		}
-	}
-	return path
-}
-
-// A file is one of an agent's files: as it is on disk, as a document that is being edited, and as a config of the
-// entries that it has for every project.
-type file struct {
-	disk     *edit.File
-	document *edit.Document
-	config   *config.Config
-}
-
-func (a Agent) read(path string) (f file, err error) {
-	if f.disk, err = edit.Read(path); err != nil {
-		return f, err
-	}
-	if f.document, err = edit.Open(a.syntax, f.disk.Content, a.key); err != nil {
-		return f, fmt.Errorf("%s: %w", f.disk.Path, err)
-	}
-	f.config, err = a.entriesOf(f)
-	return f, err
-}
-
-func (a Agent) entriesOf(f file) (*config.Config, error) {
-	content := f.document.Bytes()
-	if f.document.IsEmpty() {
-		return &config.Config{Path: f.disk.Path}, nil
-	} else if a.projectsKey != "" {
-		content = edit.WithoutKey(content, a.projectsKey)
-	}
-	return config.Parse(f.disk.Path, content)
-}
-
-// Load returns the entries that one of its files has for every project.
-func (a Agent) Load(path string) (*config.Config, error) {
-	f, err := a.read(path)
-	return f.config, err
-}
-
-// ownEntry prefers the one that Install writes.
-func ownEntry(cfg *config.Config) (own config.Server, found bool) {
-	for _, s := range cfg.Servers {
-		if IsMooring(s) && (!found || s.Name == EntryName) {
-			own, found = s, true
-		}
-	}
-	return own, found
+// endpointOf is equal for entries that run the same command line or reach the same address, as whichever account.
+func endpointOf(s config.Server) string {
+	return fmt.Sprintf("%q %q %q", s.URL, s.Command, s.Args)
 }

@@ -6,7 +6,32 @@ import (
 	"slices"
 
 	"github.com/mooring/mooring/cmd/mooring/internal/edit"
+	"github.com/mooring/mooring/cmd/mooring/internal/merge"
 	"github.com/mooring/mooring/host/config"
+)
+
+// A Form is how an agent gets its servers.
+type Form string
+
+// The forms. Under the last two, a server still keeps its own entry if it would otherwise lose a setting.
+const (
+	// Entries gives each server an entry.
+	Entries Form = "entries"
+	// Replace gives the agent one combined entry.
+	Replace Form = "replace"
+	// Search is Replace with two tools, which search the others and call them.
+	Search Form = "search"
+)
+
+// A Login says whether a server can be used without mooring login.
+type Login int
+
+// The states of a login.
+const (
+	LoginNotNeeded Login = iota
+	LoginNeeded
+	// LoginUnknown is the state of a server that has no stored login, and that has not answered.
+	LoginUnknown
 )
 
 // An Installation says what an agent is to start.
@@ -14,160 +39,151 @@ type Installation struct {
 	// Program is the absolute path of mooring.
 	Program string
 	Config  *config.Config
-	// Replaces reports whether an entry of the agent's is to be taken out.
-	Replaces func(in *config.Config, entry config.Server) bool
+	// Index is that of Config.
+	Index *merge.Index
+	Form  Form
+	// Servers are the only ones to install, or "*" for all. If it is empty, the last choice holds.
+	Servers []string
+	// Logins returns the state of each of these servers, by name.
+	Logins   func([]config.Server) map[string]Login
+	Keychain Keychain
 }
 
-// An Outcome is what was done to an agent's file.
+// An Outcome is what was done to an agent's files.
 type Outcome struct {
-	edit.Change
-	// Entries are those that were taken out, or put back. Kept were not put back, since their names are in use again.
-	Entries, Kept []string
+	// Changes has one for each file that differs.
+	Changes []edit.Change
+	// These name entries. TakenOut are now behind the combined entry, and PutBack start their servers directly again.
+	Rewritten, Added, TakenOut, PutBack, Removed []string
+	// Problems say what was left as it is, and why.
+	Problems []string
 	// HasOwnEntry means that the original, which is back, had an entry for Mooring.
 	HasOwnEntry bool
-	// Configs have each entry that the change adds or removes.
-	Configs []*config.Config
+	// Secrets are the credentials that the changes may hold.
+	Secrets []string
 }
 
-// Install replaces nothing while Mooring's entry is switched off.
-func (a Agent) Install(e *edit.Editor, in Installation) (out Outcome, err error) {
-	f, err := a.read(a.Path())
+func (o *Outcome) note(format string, args ...any) {
+	o.Problems = append(o.Problems, fmt.Sprintf(format, args...))
+}
+
+// Install has the agent reach the config's servers through Mooring.
+func (a Agent) Install(e *edit.Editor, in Installation) (Outcome, error) {
+	files, err := a.readFiles()
 	if err != nil {
-		return out, err
+		return Outcome{}, err
 	}
-	r, err := readRecord(f.disk.Path)
+	if r := files[0].record; slices.Contains(in.Servers, "*") {
+		r.Chosen = nil
+	} else if len(in.Servers) > 0 {
+		r.Chosen = distinct(in.Servers)
+	}
+	return newPlan(a, in, files).carryOut(e)
+}
+
+// Uses reports whether a config has been installed into the agent.
+func (a Agent) Uses(configPath string) bool {
+	if r, err := readRecord(a.Path()); err == nil && sameFile(r.IdleConfig, configPath) {
+		return true
+	}
+	return slices.ContainsFunc(a.Files(), func(path string) bool {
+		f, err := a.open(path)
+		if err != nil {
+			return hasRecord(path) // Update will say what is wrong with the file.
+		}
+		return slices.ContainsFunc(f.entries(), func(e entry) bool { return e.serves(configPath) })
+	})
+}
+
+// Update follows a config that the agent [Agent.Uses], in which one server has been added, removed or switched on.
+// It leaves the other servers, and the agent's form and program, as they are.
+func (a Agent) Update(e *edit.Editor, in Installation, server string) (Outcome, error) {
+	files, err := a.readFiles()
 	if err != nil {
-		return out, err
+		return Outcome{}, err
 	}
-	out.Path, out.Configs = f.disk.Path, []*config.Config{f.config}
-	own, installed := ownEntry(f.config)
-	switch {
-	case !installed && f.document.Has(EntryName):
-		const text = "%s has an entry %q that does not start mooring serve; rename it"
-		return out, fmt.Errorf(text, f.disk.Path, EntryName)
-	case installed && own.Name != EntryName:
-		const text = "%s already starts Mooring, as the entry %q; remove that, or rename it to %q"
-		return out, fmt.Errorf(text, f.disk.Path, own.Name, EntryName)
-	}
-	isFirst := !installed || !r.file.Exists()
-	if isFirst {
-		r.Original, r.AddedKey, r.AddedFolder = f.disk.Content, !f.document.HasKey(), missingFolder(f.disk.Path)
-		r.Target = f.disk.Target()
-	}
-	if own, err = a.writeEntry(f, in, &out); err != nil {
-		return out, fmt.Errorf("%s: %w", f.disk.Path, err)
-	}
-	for _, s := range f.config.Servers {
-		if !own.Disabled && !IsMooring(s) && f.document.Has(s.Name) && in.Replaces(f.config, s) {
-			out.Entries = append(out.Entries, s.Name)
+	in.Form = Entries
+	for _, entry := range entriesOf(files) {
+		if entry.serves(in.Config.Path) {
+			in.Program = entry.launch.program
+			if entry.isCombined() {
+				in.Form = entry.launch.form()
+			}
 		}
 	}
-	replaced, err := f.document.CutAll(out.Entries)
-	if err != nil {
-		return out, fmt.Errorf("%s: %w", f.disk.Path, err)
+	if in.Program == "" {
+		return Outcome{}, errors.New("no lasting path of mooring is known; run: mooring agent install " + a.Name)
 	}
-	r.remember(replaced)
-	out.Removed = append(out.Removed, sourcesOf(replaced)...)
-	if out.IsZero() {
-		return out, nil
+	p := newPlan(a, in, files)
+	p.focus = server
+	return p.carryOut(e)
+}
+
+// commit writes each file that has changed, and its record. It first checks that all of them can be written.
+func commit(e *edit.Editor, files []*file, configPath string, out *Outcome) error {
+	changes := make([]edit.Change, len(files))
+	for i, f := range files {
+		out.Secrets = append(out.Secrets, f.secrets...)
+		if changes[i] = f.change(); !changes[i].IsZero() {
+			if err := f.disk.CheckWritable(); err != nil {
+				return err
+			}
+		}
 	}
-	if isFirst || r.Installed == digest(f.disk.Content) {
-		r.Installed = digest(f.document.Bytes())
-	} else {
-		r.Original, r.Installed = nil, ""
+	for i, f := range files {
+		r, change := f.record, changes[i]
+		if r.IdleConfig = ""; !slices.ContainsFunc(f.entries(), func(e entry) bool { return e.isMooring }) {
+			r.IdleConfig = configPath
+		}
+		var err error
+		if !change.IsZero() {
+			change.Backup, err = writeRecorded(e, f)
+			out.Changes = append(out.Changes, change)
+		} else if i == 0 {
+			err = r.save(e)
+		}
+		if err != nil {
+			return err
+		}
 	}
-	out.Backup, err = writeRecorded(e, f, r)
-	return out, err
+	return nil
+}
+
+// beginRecord notes what a file is like before an install edits it.
+func beginRecord(f *file) {
+	r, entries := f.record, f.entries()
+	hasMooring := slices.ContainsFunc(entries, func(e entry) bool { return e.isMooring })
+	isAsInstalled := r.Installed == digest(f.disk.Content)
+	if r.file.Exists() && (hasMooring || isAsInstalled) {
+		if !isAsInstalled {
+			r.Original, r.Installed = nil, ""
+		}
+		return
+	}
+	for at, recorded := range r.entries {
+		if !recorded.IsOut {
+			delete(r.entries, at)
+		}
+	}
+	r.AddedKey, r.AddedFolder, r.Target = !f.top().document.HasKey(), missingFolder(f.disk.Path), f.disk.Target()
+	r.Original, r.Installed, r.IsPartial = f.disk.Content, digest(f.disk.Content), hasMooring
+	if slices.ContainsFunc(entries, func(e entry) bool { return e.launch.agent != "" }) {
+		r.Original, r.Installed = nil, "" // This is the work of an install whose record is lost.
+	}
 }
 
 // writeRecorded saves the record first, so that a kill loses no entry. An install that is refused leaves the record
 // as it was, since Uninstall would otherwise put back entries that were never taken out.
-func writeRecorded(e *edit.Editor, f file, r record) (backup string, err error) {
-	if err := f.disk.CheckWritable(); err != nil {
-		return "", err
+func writeRecorded(e *edit.Editor, f *file) (backup string, err error) {
+	r, content := f.record, f.content()
+	if r.Installed != "" {
+		r.Installed = digest(content)
 	}
 	if err := r.save(e); err != nil {
 		return "", err
 	}
-	if backup, err = e.Write(f.disk, f.document.Bytes()); err != nil {
+	if backup, err = e.Write(f.disk, content); err != nil {
 		err = errors.Join(err, r.revert(e))
 	}
 	return backup, err
-}
-
-func sourcesOf(entries []edit.Entry) (sources []string) {
-	for _, entry := range entries {
-		sources = append(sources, entry.Source)
-	}
-	return sources
-}
-
-// Uninstall gives the original bytes if the file is as Install left it, and otherwise keeps what has changed since.
-func (a Agent) Uninstall(e *edit.Editor) (out Outcome, err error) {
-	f, err := a.read(a.Path())
-	if err != nil {
-		return out, err
-	}
-	r, err := readRecord(f.disk.Path)
-	if err != nil {
-		return out, err
-	}
-	out.Path, out.Configs = f.disk.Path, []*config.Config{f.config}
-	if err := a.undo(f, r, &out); err != nil {
-		return out, fmt.Errorf("%s: %w", f.disk.Path, err)
-	}
-	content := f.document.Bytes()
-	if r.Installed == digest(f.disk.Content) && a.canRestore(r) && (r.Original != nil || r.mayDelete(f.disk)) {
-		content = r.Original
-		original, _ := edit.Open(a.syntax, content, a.key) // canRestore has opened it already.
-		out.HasOwnEntry = original.Has(EntryName)
-	}
-	if !out.IsZero() {
-		out.Backup, err = e.Write(f.disk, content)
-	}
-	if err != nil || e.DryRun() {
-		return out, err
-	}
-	if len(out.Kept) > 0 {
-		_, err = e.Write(r.file, nil) // The record's backup has the entries that were not put back.
-		return out, err
-	}
-	r.removeAddedFolders(f.disk.Path)
-	return out, e.WriteOwn(r.file, nil)
-}
-
-// canRestore reports whether a record's original has each of the replaced entries.
-func (a Agent) canRestore(r record) bool {
-	original, err := edit.Open(a.syntax, r.Original, a.key)
-	return err == nil && !slices.ContainsFunc(r.Replaced, func(old edit.Entry) bool { return !original.Has(old.Name) })
-}
-
-func (a Agent) undo(f file, r record, out *Outcome) error {
-	own, installed := ownEntry(f.config)
-	var missing []edit.Entry
-	for _, old := range r.Replaced {
-		switch {
-		case !f.document.Has(old.Name):
-			missing, out.Entries = append(missing, old), append(out.Entries, old.Name)
-		case installed: // Otherwise the install never reached the file.
-			out.Kept = append(out.Kept, old.Name)
-		}
-	}
-	if err := f.document.AddAll(missing); err != nil {
-		return err
-	}
-	out.Added = sourcesOf(missing)
-	restored, err := a.entriesOf(f)
-	if err != nil {
-		return err
-	}
-	out.Configs = append(out.Configs, restored)
-	if !installed {
-		return nil
-	}
-	source, err := f.document.Cut(own.Name)
-	if out.Removed = append(out.Removed, source); err == nil && r.AddedKey {
-		err = f.document.CutKey()
-	}
-	return err
 }

@@ -1,9 +1,12 @@
 package agents
 
 import (
+	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,32 +15,70 @@ import (
 	"github.com/mooring/mooring/internal/state/folders"
 )
 
-const recordVersion = 1
+const recordVersion = 2
 
-// A record is what it takes to undo an install. It is written before the agent's file, and removed after.
+// A record is what it takes to undo the installs into one file. It is written before that file, and removed after.
 type record struct {
 	Version int `json:"version"`
 	// Original is the file before Mooring was in it, or null if there was none. It is valid while the file's
 	// digest is Installed.
 	Original  []byte `json:"original"`
 	Installed string `json:"installed"`
-	// AddedKey and AddedFolder say what had to be made for the entry.
+	// AddedKey and AddedFolder say what had to be made for the entries.
 	AddedKey    bool   `json:"added_key"`
 	AddedFolder string `json:"added_folder"`
 	// Target is where the file was at the install, with every link followed. A record may lack it.
-	Target   string       `json:"target,omitempty"`
-	Replaced []edit.Entry `json:"replaced"`
+	Target string `json:"target,omitempty"`
+	// IsPartial means that the record was begun when Mooring was in the file already, as after an earlier one was lost.
+	IsPartial bool `json:"partial,omitempty"`
+	// IdleConfig is the config that was installed, if none of its servers has an entry in the file.
+	IdleConfig string `json:"idle_config,omitempty"`
+	// Chosen is the value of --servers, or null for all.
+	Chosen []string `json:"chosen"`
+	// Entries is how entries is stored.
+	Entries []*recordedEntry `json:"entries"`
+	// Replaced is what version 1 has in the place of Entries: those that it took out for its combined entry.
+	Replaced []edit.Entry `json:"replaced,omitempty"`
 
-	file *edit.File
+	file    *edit.File
+	entries map[place]*recordedEntry
 }
 
-// remember adds entries that were taken out, in the place of earlier ones of the same names.
-func (r *record) remember(entries []edit.Entry) {
-	isNew := map[string]bool{}
-	for _, entry := range entries {
-		isNew[entry.Name] = true
-	}
-	r.Replaced = append(slices.DeleteFunc(r.Replaced, func(old edit.Entry) bool { return isNew[old.Name] }), entries...)
+// A place is where an entry is in its file.
+type place struct {
+	Folder string `json:"folder,omitempty"`
+	Name   string `json:"name"`
+}
+
+// A recordedEntry is one that an install has rewritten, added or taken out.
+type recordedEntry struct {
+	Place place `json:"place"`
+	// Server is the name of its server in the config. Version 1 did not keep that.
+	Server string `json:"server,omitempty"`
+	// Original is its source before the install, and is empty for an entry that was added.
+	Original string `json:"original,omitempty"`
+	IsOut    bool   `json:"out,omitempty"`
+	// OwnValues are the agent's own keys as the install left them.
+	OwnValues edit.Values `json:"own_values,omitempty"`
+	// Withheld are those of its server's pass_env that the agent did not pass, and is not to pass now.
+	Withheld []string `json:"withheld,omitempty"`
+}
+
+func (r *record) remember(at place, entry recordedEntry) {
+	entry.Place = at
+	r.entries[at] = &entry
+}
+
+// sorted returns the entries in the order of their places.
+func (r *record) sorted() []*recordedEntry {
+	return slices.SortedFunc(maps.Values(r.entries), func(a, b *recordedEntry) int {
+		return cmp.Or(cmp.Compare(a.Place.Folder, b.Place.Folder), cmp.Compare(a.Place.Name, b.Place.Name))
+	})
+}
+
+// takenOut returns the entries that have been taken out of one section.
+func (r *record) takenOut(folder string) []*recordedEntry {
+	return slices.DeleteFunc(r.sorted(), func(e *recordedEntry) bool { return !e.IsOut || e.Place.Folder != folder })
 }
 
 // mayDelete reports whether a file that the install made is still in that place. One that has since become a link, or
@@ -56,7 +97,8 @@ func hasRecord(agentFile string) bool {
 	return err == nil && exists(path)
 }
 
-func readRecord(agentFile string) (r record, err error) {
+func readRecord(agentFile string) (*record, error) {
+	r := &record{entries: map[place]*recordedEntry{}}
 	path, err := recordPath(agentFile)
 	if err == nil {
 		r.file, err = edit.Read(path)
@@ -64,17 +106,25 @@ func readRecord(agentFile string) (r record, err error) {
 	if err != nil || !r.file.Exists() {
 		return r, err
 	}
-	if json.Unmarshal(r.file.Content, &r) != nil || r.Version != recordVersion {
+	err = json.Unmarshal(r.file.Content, r)
+	if err != nil || r.Version < 1 || r.Version > recordVersion || slices.Contains(r.Entries, nil) {
 		const text = "%s, the record of the last install, is damaged or of a later Mooring; upgrade, or move it away"
 		return r, fmt.Errorf(text, path)
 	}
+	for _, entry := range r.Entries {
+		r.entries[entry.Place] = entry
+	}
+	for _, old := range r.Replaced {
+		r.remember(place{Name: old.Name}, recordedEntry{Original: old.Source, IsOut: true})
+	}
+	r.Replaced = nil
 	return r, nil
 }
 
 func (r *record) save(e *edit.Editor) error {
-	r.Version = recordVersion
+	r.Version, r.Entries = recordVersion, r.sorted()
 	content, err := json.Marshal(r)
-	if err != nil {
+	if err != nil || bytes.Equal(content, r.file.Content) {
 		return err
 	}
 	return e.WriteOwn(r.file, content)

@@ -21,7 +21,7 @@ import (
 type agentStatus struct {
 	Name, Path, Config string
 	Found, Installed   bool
-	Problems           []string
+	Servers, Problems  []string
 }
 
 func (d *desk) agents() []agentStatus {
@@ -84,38 +84,53 @@ func TestEachAgentsFileFromImportToUninstall(t *testing.T) {
 			d.exits(0, "import", "--secrets", "file")
 			d.write(".config/mooring/mooring.hcl", expect.File(t, d.dir+"/.config/mooring/mooring.hcl")+`rule "ask" {`+"\n"+`when = can(args.ask)`+"\n"+`action = "ask"`+"\n}\n")
 
-			diff := d.exits(0, "agent", "install", name, "--replace", "--dry-run").stdout.String()
+			diff := d.exits(0, "agent", "install", name, "--dry-run").stdout.String()
 			expect.Contains(t, diff, "+++ "+path, "REDACTED", "--stdio")
 			expect.Lacks(t, diff, credential)
 			expect.Equal(t, expect.File(t, path), original)
 
 			d.exits(0, "agent", "install", name)
-			d.exits(0, "agent", "install", name, "--replace")
 			installed := expect.File(t, path)
 			expect.Lacks(t, installed, credential)
-			expect.Contains(t, d.exits(0, "agent", "install", name, "--replace").stderr.String(), "already")
+			expect.Contains(t, d.exits(0, "agent", "install", name).stderr.String(), "already")
 			expect.Contains(t, d.exits(0, "import", "--secrets", "file").stdout.String(), "it starts Mooring")
 			expect.Equal(t, expect.File(t, path), installed)
-			expect.Equal(t, d.statusOf(name), agentStatus{name, path, d.dir + "/.config/mooring/mooring.hcl", true, true, []string{}})
+			status := d.statusOf(name)
+			expect.Equal(t, status.Config, d.dir+"/.config/mooring/mooring.hcl")
+			expect.Equal(t, status.Servers, []string{"own"})
 
 			project := filepath.Dir(d.write("project/mooring.hcl", "not a config"))
-			session := d.with("BROWSER=no-such-browser").startAsAgent(entriesIn(t, path)["mooring"], project)
-			expect.Contains(t, listed(t, session), "own_inspect")
-			expect.Contains(t, callText(t, session, "own_inspect", "{}"), credential, project)
-			expect.Contains(t, callText(t, session, "own_echo", `{"ask":1}`), "denied", "approval page")
+			session := d.with("BROWSER=no-such-browser").startAsAgent(entriesIn(t, path)["own"], project)
+			expect.Contains(t, callText(t, session, "inspect", "{}"), credential, project)
+			expect.Contains(t, callText(t, session, "echo", `{"ask":1}`), "denied", "approval page")
 
+			d.exits(0, "agent", "install", name, "--replace", "--no-check")
+			expect.Contains(t, d.exits(0, "agent", "install", name, "--replace").stderr.String(), "already")
+			expect.Lacks(t, expect.File(t, path), "--server", credential)
+			expect.Contains(t, listed(t, d.startAsAgent(entriesIn(t, path)["mooring"], project)), "own_inspect")
 			d.exits(0, "agent", "uninstall", name)
 			expect.Equal(t, expect.File(t, path), original)
 			expect.Contains(t, d.exits(0, "agent", "uninstall", name).stderr.String(), "is not in")
 
-			before := entriesIn(t, path)["own"]
-			d.exits(0, "agent", "install", name, "--replace")
-			expect.Written(t, path, strings.Replace(expect.File(t, path), "MINE", "CHANGED", 1))
-			d.exits(0, "agent", "uninstall", name)
-			expect.Contains(t, expect.File(t, path), "CHANGED")
-			expect.Lacks(t, expect.File(t, path), "mooring")
-			after := entriesIn(t, path)["own"]
-			expect.Equal(t, fmt.Sprint(after.Command, after.Args, after.Env), fmt.Sprint(before.Command, before.Args, before.Env))
+			connection := func() string {
+				own := entriesIn(t, path)["own"]
+				return fmt.Sprint(own.Command, own.Args, own.Env)
+			}
+			before := connection()
+			for _, form := range []string{"--replace=false", "--replace"} {
+				for _, losesRecord := range []bool{false, true} {
+					expect.Written(t, path, original)
+					d.exits(0, "agent", "install", name, form, "--no-check")
+					expect.Written(t, path, strings.Replace(expect.File(t, path), "MINE", "CHANGED", 1))
+					if losesRecord {
+						expect.OK(t, os.RemoveAll(d.dir+"/.local/state/mooring/agents"))
+					}
+					d.exits(0, "agent", "uninstall", name)
+					expect.Contains(t, expect.File(t, path), "CHANGED")
+					expect.Lacks(t, expect.File(t, path), "--stdio")
+					expect.Equal(t, connection(), before)
+				}
+			}
 		})
 	}
 }
@@ -136,7 +151,7 @@ func TestAnInstallWhereThereWasNoFileLeavesNothingBehind(t *testing.T) {
 	before := tree()
 	for _, agent := range d.agents() {
 		expect.Contains(t, d.exits(0, "agent", "install", agent.Name).stderr.String(), "was not found")
-		expect.Equal(t, entriesIn(t, agent.Path)["mooring"].Args[0].String(), "serve")
+		expect.Equal(t, entriesIn(t, agent.Path)["s"].Args[0].String(), "serve")
 		d.exits(0, "agent", "uninstall", agent.Name)
 	}
 	expect.Equal(t, tree(), before)

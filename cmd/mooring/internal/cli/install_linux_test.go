@@ -85,7 +85,8 @@ func TestTheWorkOfAnEditGrowsInStepWithTheServers(t *testing.T) {
 				}
 				path := d.write(agent.path, content+agent.tail)
 				work := map[string]float64{"import": d.allocates("import")}
-				work["install"] = d.allocates("agent", "install", agent.name, "--replace")
+				work["install"] = d.allocates("agent", "install", agent.name)
+				work["replace"] = d.allocates("agent", "install", agent.name, "--replace")
 				expect.Equal(t, len(entriesIn(t, path)), 1)
 				expect.Written(t, path, expect.File(t, path)+"\n") // The entries must then be put back one by one.
 				work["uninstall"] = d.allocates("agent", "uninstall", agent.name)

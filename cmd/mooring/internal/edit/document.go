@@ -1,15 +1,13 @@
 package edit
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"reflect"
 	"slices"
 )
 
-// A Field is a member of a new entry. Its value is JSON that TOML and YAML read alike: text, a number, a switch or a
-// list of text.
+// A Field is a member of an entry. Its value is JSON, whatever the file's syntax.
 type Field struct{ Key, Value string }
 
 // An Entry is one as it is written. Its source may hold secrets.
@@ -29,6 +27,10 @@ type Syntax interface {
 	// add and cut parse the text a fixed number of times, however many entries they are given.
 	add(t text, key string, sources []string) text
 	cut(t text, key string, names []string) (_ text, sources map[string]string)
+	// replace gives each of the entries a new source, in the place of the old one.
+	replace(t text, key string, entries []Entry) text
+	// amend returns the source of an entry without the dropped keys, and with the fields.
+	amend(key string, entry Entry, dropped []string, fields []Field) string
 	// cutKey removes a key that has no entries.
 	cutKey(t text, key string) text
 }
@@ -78,15 +80,26 @@ func (d *Document) entries(of object) object {
 	return entries
 }
 
-// Values returns those of an entry's fields, as JSON.
-func (d *Document) Values(name string) map[string]string {
-	entry, _ := d.entries(d.parsed)[name].(object)
-	values := map[string]string{}
-	for key, value := range entry {
-		encoded, _ := json.Marshal(value) // What JSON cannot say is like nothing else.
-		values[key] = string(encoded)
+// Names returns those of the entries, sorted.
+func (d *Document) Names() []string { return slices.Sorted(maps.Keys(d.entries(d.parsed))) }
+
+// Values returns those of an entry's fields.
+func (d *Document) Values(name string) Values { return valuesOf(d.entries(d.parsed)[name]) }
+
+// Settings returns all that the top of the file has besides the entries.
+func (d *Document) Settings() Values {
+	settings := valuesOf(d.parsed)
+	delete(settings, d.key)
+	return settings
+}
+
+// Sources returns the source of each entry, by name.
+func (d *Document) Sources() map[string]string {
+	if d.IsEmpty() {
+		return map[string]string{}
 	}
-	return values
+	_, sources := d.syntax.cut(d.text, d.key, d.Names())
+	return sources
 }
 
 // Format returns the source of a new entry.
@@ -94,10 +107,7 @@ func (d *Document) Format(name string, fields []Field) string {
 	return d.syntax.format(d.text, d.key, name, fields)
 }
 
-// Add takes a source from Format or Cut.
-func (d *Document) Add(name, source string) error { return d.AddAll([]Entry{{name, source}}) }
-
-// AddAll adds all the entries or none.
+// AddAll adds all the entries or none. Each source is from this document, or from another of its syntax and key.
 func (d *Document) AddAll(entries []Entry) error {
 	if len(entries) == 0 {
 		return nil
@@ -109,38 +119,48 @@ func (d *Document) AddAll(entries []Entry) error {
 	return d.accept(d.syntax.add(d.text, d.key, sources), names, true)
 }
 
-// Cut removes an entry that is there, and returns its source.
-func (d *Document) Cut(name string) (string, error) {
-	entries, err := d.CutAll([]string{name})
-	if err != nil {
-		return "", err
-	}
-	return entries[0].Source, nil
-}
-
 // CutAll removes all the named entries or none. Each must be there.
-func (d *Document) CutAll(names []string) (entries []Entry, _ error) {
-	if len(names) == 0 {
-		return nil, nil
-	}
-	next, sources := d.syntax.cut(d.text, d.key, names)
-	if err := d.accept(next, names, false); err != nil {
-		return nil, d.blame(names, err)
-	}
-	for _, name := range names {
-		entries = append(entries, Entry{name, sources[name]})
-	}
-	return entries, nil
+func (d *Document) CutAll(names []string) error {
+	return applyOrBlame(d, names, func(d *Document, names []string) error {
+		next, _ := d.syntax.cut(d.text, d.key, names)
+		return d.accept(next, names, false)
+	})
 }
 
-// blame halves a list of entries that could not be cut, until the error names the one at fault.
-func (d *Document) blame(names []string, err error) error {
-	if len(names) == 1 {
+// ReplaceAll gives new sources to all the entries or to none. Each must be there, and keeps its place.
+func (d *Document) ReplaceAll(entries []Entry) error {
+	return applyOrBlame(d, entries, func(d *Document, entries []Entry) error {
+		names := make([]string, len(entries))
+		for i, entry := range entries {
+			names[i] = entry.Name
+		}
+		changed := *d
+		if err := changed.accept(d.syntax.replace(d.text, d.key, entries), names, true); err != nil {
+			return err
+		}
+		for _, entry := range entries {
+			if alone := d.ValuesIn(entry); len(alone) > 0 && !maps.Equal(changed.Values(entry.Name), alone) {
+				return d.cannotEdit(entry.Name)
+			}
+		}
+		*d = changed
+		return nil
+	})
+}
+
+// applyOrBlame makes a change to many entries at once. If that fails, it halves the list until the error names the
+// entry at fault.
+func applyOrBlame[T any](d *Document, entries []T, change func(*Document, []T) error) error {
+	if len(entries) == 0 {
+		return nil
+	}
+	err := change(d, entries)
+	if err == nil || len(entries) == 1 {
 		return err
 	}
-	for _, half := range [][]string{names[:len(names)/2], names[len(names)/2:]} {
+	for _, half := range [][]T{entries[:len(entries)/2], entries[len(entries)/2:]} {
 		trial := *d
-		if _, err := trial.CutAll(half); err != nil {
+		if err := applyOrBlame(&trial, half, change); err != nil {
 			return err
 		}
 	}
@@ -164,11 +184,15 @@ func (d *Document) accept(next text, names []string, present bool) error {
 	}
 	if err != nil || slices.ContainsFunc(names, isAmiss) || !equalApartFrom(parsed, d.parsed, d.key) ||
 		!equalApartFrom(d.entries(parsed), d.entries(d.parsed), names...) {
-		return fmt.Errorf("the entry %q cannot be edited alone, as %s is written; "+
-			"give each entry lines of its own, with no repeated key and no anchor", names[0], d.key)
+		return d.cannotEdit(names[0])
 	}
 	d.text, d.parsed = next, parsed
 	return nil
+}
+
+func (d *Document) cannotEdit(name string) error {
+	return fmt.Errorf("the entry %q cannot be edited alone, as %s is written; "+
+		"give each entry lines of its own, with no repeated key and no anchor", name, d.key)
 }
 
 func equalApartFrom(a, b object, keys ...string) bool {

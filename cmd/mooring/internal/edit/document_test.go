@@ -13,6 +13,10 @@ import (
 
 var fields = []edit.Field{{Key: "command", Value: `"C:\\a b\\m.exe"`}, {Key: "args", Value: `["serve", "é"]`}}
 
+func addNew(d *edit.Document) error {
+	return d.AddAll([]edit.Entry{{Name: "new", Source: d.Format("new", fields)}})
+}
+
 type sample struct {
 	syntax edit.Syntax
 	text   string
@@ -54,26 +58,31 @@ func TestAnEditChangesNothingElseAndCanBeUndone(t *testing.T) {
 		original := saved(r, s.text)
 		d, err := edit.Open(s.syntax, []byte(original), "s")
 		check(err)
-		check(d.Add("new", d.Format("new", fields)))
-		_, err = d.Cut("new")
-		if check(err); string(d.Bytes()) != original {
+		check(addNew(d))
+		if check(d.CutAll([]string{"new"})); string(d.Bytes()) != original {
 			r.Fatalf("adding and cutting gave:\n%q\nof:\n%q", d.Bytes(), original)
 		}
 
-		names, sources := rapid.Permutation([]string{"a", "b"}).Draw(r, "order"), map[string]string{}
+		names, sources := rapid.Permutation([]string{"a", "b"}).Draw(r, "order"), d.Sources()
+		entries := []edit.Entry{{Name: names[0], Source: sources[names[0]]}, {Name: names[1], Source: sources[names[1]]}}
 		values := fmt.Sprint(d.Values("a"), d.Values("b"))
-		if rapid.Bool().Draw(r, "all at once") {
-			entries, err := d.CutAll(names)
-			check(err)
+		switch rapid.SampledFrom([]string{"all at once", "one by one", "in place"}).Draw(r, "way") {
+		case "all at once":
+			check(d.CutAll(names))
 			check(d.AddAll(entries))
-		} else {
-			for _, name := range names {
-				sources[name], err = d.Cut(name)
-				check(err)
+		case "one by one":
+			check(d.CutAll(names[:1]))
+			check(d.CutAll(names[1:]))
+			check(d.AddAll(entries[:1]))
+			check(d.AddAll(entries[1:]))
+		case "in place":
+			for _, entry := range entries {
+				check(d.ReplaceAll([]edit.Entry{d.Amended(entry, d.Values(entry.Name), []string{"x", "env"}, fields)}))
+				if got := d.Values(entry.Name); got["args"] != `["serve","é"]` || got["x"]+got["env"] != "" {
+					r.Fatalf("amending gave:\n%s", d.Bytes())
+				}
 			}
-			for _, name := range names {
-				check(d.Add(name, sources[name]))
-			}
+			check(d.ReplaceAll(entries))
 		}
 		if now := fmt.Sprint(d.Values("a"), d.Values("b")); now != values {
 			r.Fatalf("the entries were %s, and are %s", values, now)
@@ -90,21 +99,62 @@ func TestAnEditChangesNothingElseAndCanBeUndone(t *testing.T) {
 	})
 }
 
+func TestAnAmendedEntryKeepsItsPlaceAndItsOtherLines(t *testing.T) {
+	set := []edit.Field{{Key: "cmd", Value: `"m"`}, {Key: "env", Value: `{"A B": "1"}`}}
+	for _, c := range []struct {
+		syntax        edit.Syntax
+		before, after string
+	}{{
+		edit.JSON{},
+		"{\"s\": {\n\t\"z\": {},\n\t\"a.b\": {\n\t\t\"t\": 1.0, // why\n\t\t\"url\": \"u\"\n\t}\n}}",
+		"{\"s\": {\n\t\"z\": {},\n\t\"a.b\": {\n\t\t\"cmd\": \"m\",\n\t\t\"env\": {\"A B\": \"1\"},\n\t\t\"t\": 1.0 // why\n\t}\n}}",
+	}, {
+		edit.TOML{},
+		"[s.'a.b'] # mine\nurl = 'u'\n# why\nt = 1.0\n\n[s.'a.b'.env]\nK = 'v'\n\n[s.'a.b'.tools.x]\ny = 1\n\n[s.z]\n",
+		"[s.'a.b'] # mine\ncmd = \"m\"\nenv = { \"A B\" = \"1\" }\n# why\nt = 1.0\n\n[s.'a.b'.tools.x]\ny = 1\n\n[s.z]\n",
+	}, {
+		edit.YAML{},
+		"s:\n  a.b:\n    url:\n    - u\n    # why\n    t: no\n    cmd: old\n  z: {}\n",
+		"s:\n  a.b:\n    cmd: \"m\"\n    env: {\"A B\": \"1\"}\n    # why\n    t: no\n  z: {}\n",
+	}, {
+		edit.YAML{},
+		"d: &d {url: u, t: 1}\ns:\n  a.b:\n    <<: *d\n",
+		"d: &d {url: u, t: 1}\ns:\n  \"a.b\":\n    cmd: \"m\"\n    env: {\"A B\": \"1\"}\n    t: 1\n",
+	}} {
+		d := expect.Value(edit.Open(c.syntax, []byte(c.before), "s"))(t)
+		entry := edit.Entry{Name: "a.b", Source: d.Sources()["a.b"]}
+		expect.OK(t, d.ReplaceAll([]edit.Entry{d.Amended(entry, d.Values("a.b"), []string{"url"}, set)}))
+		expect.Equal(t, string(d.Bytes()), c.after)
+		expect.OK(t, d.ReplaceAll([]edit.Entry{entry}))
+		expect.Equal(t, string(d.Bytes()), c.before)
+	}
+}
+
+func TestAPartOfAFileIsEditedAsADocument(t *testing.T) {
+	content := []byte("\ufeff{\"p\": {\"one\": {\"s\": {\"a\": {}}}, \"n\": 1, \"two\": {\"s\": {\"a\": {}}}}}")
+	parts := edit.Parts(content, "p")
+	expect.Equal(t, len(parts), 2)
+	d := expect.Value(edit.Open(edit.JSON{}, parts["two"], "s"))(t)
+	expect.OK(t, d.CutAll([]string{"a"}))
+	edited := edit.WithParts(content, "p", map[string][]byte{"two": d.Bytes()})
+	expect.Equal(t, string(edited), "\ufeff{\"p\": {\"one\": {\"s\": {\"a\": {}}}, \"n\": 1, \"two\": {\"s\": {}}}}")
+}
+
 func TestTheKeyIsMadeAndTakenAway(t *testing.T) {
 	for _, s := range []sample{
 		{edit.JSON{}, "{}"}, {edit.JSON{}, "{\n    \"n\": 1\n}\n"}, {edit.JSON{}, "{\n  // a comment\n}\n"}, {edit.JSON{}, `{"n":1}`},
 		{edit.TOML{}, ""}, {edit.TOML{}, "n = 1"}, {edit.YAML{}, ""}, {edit.YAML{}, "# a comment\n"}, {edit.YAML{}, "n: 1"},
 	} {
 		d := expect.Value(edit.Open(s.syntax, []byte(s.text), "s"))(t)
-		expect.OK(t, d.Add("new", d.Format("new", fields)))
+		expect.OK(t, addNew(d))
 		expect.Equal(t, d.Has("new"), true)
-		expect.Value(d.Cut("new"))(t)
+		expect.OK(t, d.CutAll([]string{"new"}))
 		expect.OK(t, d.CutKey())
 		expect.Equal(t, string(d.Bytes()), s.text)
 	}
 	for _, s := range []sample{{edit.JSON{}, ""}, {edit.JSON{}, "// none yet"}, {edit.JSON{}, `{"s": null}`}, {edit.YAML{}, "s: {} # none\n"}, {edit.YAML{}, "s:"}} {
 		d := expect.Value(edit.Open(s.syntax, []byte(s.text), "s"))(t)
-		expect.OK(t, d.Add("new", d.Format("new", fields)))
+		expect.OK(t, addNew(d))
 	}
 }
 
@@ -116,8 +166,7 @@ func TestWhatCannotBeEditedAloneIsRefused(t *testing.T) {
 		{edit.YAML{}, "s:\n  a: &shared\n    x: 1\n  b: *shared\n"},
 	} {
 		d := expect.Value(edit.Open(s.syntax, []byte(s.text), "s"))(t)
-		_, err := d.Cut("a")
-		expect.Error(t, err, nil, "cannot be edited alone")
+		expect.Error(t, d.CutAll([]string{"a"}), nil, "cannot be edited alone")
 		expect.Equal(t, string(d.Bytes()), s.text)
 	}
 }
@@ -125,7 +174,7 @@ func TestWhatCannotBeEditedAloneIsRefused(t *testing.T) {
 func TestOfManyEntriesTheOneThatCannotBeCutIsNamed(t *testing.T) {
 	const text = `{"s": {"a": {}, "b": {}, "twice": {}, "twice": {}, "c": {}}}`
 	d := expect.Value(edit.Open(edit.JSON{}, []byte(text), "s"))(t)
-	_, err := d.CutAll([]string{"a", "b", "twice", "c"})
+	err := d.CutAll([]string{"a", "b", "twice", "c"})
 	expect.Error(t, err, nil, `"twice" cannot be edited alone`)
 	expect.Equal(t, string(d.Bytes()), text)
 }

@@ -2,7 +2,6 @@ package edit
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -61,28 +60,32 @@ func rootOf(t text) node {
 	return nodeOf(v)
 }
 
+func nameOf(m hujson.ObjectMember) string { return m.Name.Value.(hujson.Literal).String() }
+
 // find returns the index of the member that counts, which is the last, or -1.
 func (n node) find(name string) int {
 	for i, m := range slices.Backward(n.members) {
-		if m.Name.Value.(hujson.Literal).String() == name {
+		if nameOf(m) == name {
 			return i
 		}
 	}
 	return -1
 }
 
-// step returns one level of the text's indentation.
+// step returns one level of the text's indentation, which is that of the first line to start with a key.
 func step(t text) string {
-	if members := rootOf(t).members; members != nil {
-		return cmp.Or(t.indentation(members[0].Name.StartOffset), "  ")
+	for line := range strings.Lines(string(t)) {
+		if rest := strings.TrimLeft(line, " \t"); rest != line && strings.HasPrefix(rest, `"`) {
+			return line[:len(line)-len(rest)]
+		}
 	}
 	return "  "
 }
 
 func (JSON) format(t text, _, name string, fields []Field) string {
-	lines := make([]string, len(fields))
+	lines, indentation := make([]string, len(fields)), step(t)
 	for i, f := range fields {
-		lines[i] = fmt.Sprintf("%s%s: %s", step(t), rawjson.Quote(f.Key), f.Value)
+		lines[i] = fmt.Sprintf("%s%s: %s", indentation, rawjson.Quote(f.Key), f.Value)
 	}
 	return fmt.Sprintf("%s: {\n%s\n}\n", rawjson.Quote(name), strings.Join(lines, ",\n"))
 }
@@ -130,6 +133,32 @@ func (JSON) cut(t text, key string, names []string) (text, map[string]string) {
 	return cutMembers(t, nodeOf(root.members[root.find(key)].Value), names)
 }
 
+func (JSON) replace(t text, key string, entries []Entry) text {
+	root, sources, end := rootOf(t), sourcesByName(entries), t.lineEnd()
+	var splices []splice
+	for _, m := range nodeOf(root.members[root.find(key)].Value).members {
+		if source, isWanted := sources[nameOf(m)]; isWanted {
+			start := m.Name.StartOffset
+			source = strings.TrimSpace(reindent(source, "", t.indentation(start)))
+			splices = append(splices, splice{span{start, m.Value.EndOffset}, end.apply(source)})
+		}
+	}
+	return t.spliced(splices)
+}
+
+// amend adds before it cuts, so that the new members are laid out like the old.
+func (JSON) amend(_ string, entry Entry, dropped []string, fields []Field) string {
+	t := text("{" + strings.TrimSpace(entry.Source) + "}")
+	body := func() node { return nodeOf(rootOf(t).members[0].Value) }
+	old := body()
+	dropped = slices.DeleteFunc(slices.Clone(dropped), func(key string) bool { return old.find(key) < 0 })
+	for _, f := range slices.Backward(fields) {
+		t = prepend(t, body(), fmt.Sprintf("%s: %s", rawjson.Quote(f.Key), f.Value))
+	}
+	t, _ = cutMembers(t, body(), dropped)
+	return string(t[1:len(t)-1]) + "\n"
+}
+
 func (JSON) cutKey(t text, key string) text {
 	t, _ = cutMembers(t, rootOf(t), []string{key})
 	return t
@@ -142,7 +171,7 @@ func cutMembers(t text, n node, names []string) (_ text, sources map[string]stri
 	// A member that becomes the last loses its comma, unless the object had a trailing one.
 	dropsComma := false
 	for _, m := range slices.Backward(n.members) {
-		name, start, end := m.Name.Value.(hujson.Literal).String(), m.Name.StartOffset, m.Value.EndOffset
+		name, start, end := nameOf(m), m.Name.StartOffset, m.Value.EndOffset
 		comma := end + len(m.Value.AfterExtra)
 		hasComma := t[comma] == ','
 		if hasComma && (wanted[name] || dropsComma) {
@@ -166,17 +195,4 @@ func cutMembers(t text, n node, names []string) (_ text, sources map[string]stri
 		t = t[:n.start+1] + text(rest)
 	}
 	return t, sources
-}
-
-// WithoutKey returns JSON less a member at its top, and with each line still in its place.
-func WithoutKey(content []byte, key string) []byte {
-	t, _ := textOf(content)
-	root := rootOf(t)
-	i := root.find(key)
-	if i < 0 {
-		return content
-	}
-	v := root.members[i].Value
-	lines := strings.Repeat("\n", strings.Count(string(t[v.StartOffset:v.EndOffset]), "\n"))
-	return []byte(t[:v.StartOffset] + "{" + text(lines) + "}" + t[v.EndOffset:])
 }

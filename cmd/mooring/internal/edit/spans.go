@@ -11,23 +11,40 @@ type span struct{ start, end int }
 
 // without removes spans in one pass. They may overlap, and be in any order.
 func (t text) without(spans []span) text {
-	var rest strings.Builder
-	done := 0
-	byStart := func(a, b span) int { return cmp.Compare(a.start, b.start) }
-	for _, s := range slices.SortedFunc(slices.Values(spans), byStart) {
-		rest.WriteString(string(t[done:max(done, s.start)]))
-		done = max(done, s.end)
+	splices := make([]splice, len(spans))
+	for i, s := range spans {
+		splices[i].span = s
 	}
-	return text(rest.String()) + t[done:]
+	return t.spliced(splices)
+}
+
+// A splice puts a text in the place of a span.
+type splice struct {
+	span span
+	with text
+}
+
+// spliced applies splices in one pass. They may be in any order.
+func (t text) spliced(splices []splice) text {
+	var result strings.Builder
+	done := 0
+	byStart := func(a, b splice) int { return cmp.Compare(a.span.start, b.span.start) }
+	for _, s := range slices.SortedStableFunc(slices.Values(splices), byStart) {
+		result.WriteString(string(t[done:max(done, s.span.start)]) + string(s.with))
+		done = max(done, s.span.end)
+	}
+	return text(result.String()) + t[done:]
 }
 
 // withoutLines removes spans of whole lines. A text that had no final line end is left without one.
-func (t text) withoutLines(spans ...span) text {
-	rest := t.without(spans)
-	if !t.endsLine() && rest.endsLine() {
-		return text(strings.TrimSuffix(strings.TrimSuffix(string(rest), "\n"), "\r"))
+func (t text) withoutLines(spans ...span) text { return t.without(spans).endingLike(t) }
+
+// endingLike takes away the final line end, if the original had none.
+func (t text) endingLike(original text) text {
+	if !original.endsLine() && t.endsLine() {
+		return text(strings.TrimSuffix(strings.TrimSuffix(string(t), "\n"), "\r"))
 	}
-	return rest
+	return t
 }
 
 // block returns the span of whole lines, with a blank line before them if a blank line or the end follows.

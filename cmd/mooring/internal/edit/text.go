@@ -19,12 +19,20 @@ func textOf(content []byte) (_ text, mark string) {
 }
 
 // lines returns s with the line ends of t.
-func (t text) lines(s string) text {
-	s = strings.ReplaceAll(s, "\r\n", "\n")
+func (t text) lines(s string) text { return t.lineEnd().apply(s) }
+
+// A lineEnd is LF or CRLF.
+type lineEnd string
+
+func (t text) lineEnd() lineEnd {
 	if strings.Contains(string(t), "\r\n") {
-		s = strings.ReplaceAll(s, "\n", "\r\n")
+		return "\r\n"
 	}
-	return text(s)
+	return "\n"
+}
+
+func (end lineEnd) apply(s string) text {
+	return text(strings.ReplaceAll(strings.ReplaceAll(s, "\r\n", "\n"), "\n", string(end)))
 }
 
 func (t text) insert(at int, s string) text { return t[:at] + t.lines(s) + t[at:] }

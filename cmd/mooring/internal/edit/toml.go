@@ -2,7 +2,7 @@ package edit
 
 import (
 	"errors"
-	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -25,12 +25,7 @@ func (TOML) parse(t text) (parsed object, _ error) {
 }
 
 func (TOML) format(_ text, key, name string, fields []Field) string {
-	var source strings.Builder
-	fmt.Fprintf(&source, "[%s.%s]\n", key, name)
-	for _, f := range fields {
-		fmt.Fprintf(&source, "%s = %s\n", f.Key, f.Value)
-	}
-	return source.String()
+	return tomlHeader(key, name) + tomlFields(fields)
 }
 
 func (TOML) add(t text, _ string, sources []string) text {
@@ -72,10 +67,16 @@ func (s statement) entry(key string) (name string, belongs bool) {
 	return s.path[1], true
 }
 
-func (s TOML) cut(t text, key string, names []string) (_ text, sources map[string]string) {
+// A run is the lines of statements that follow one another, and belong to one entry.
+type run struct {
+	name      string
+	lines     span
+	hasHeader bool
+}
+
+// runsOf returns those of the named entries, in the order of the text.
+func runsOf(t text, key string, names []string) (runs []run) {
 	all, wanted := statements(t), setOf(names)
-	blocks, lacksHeader := map[string][]string{}, map[string]bool{}
-	var spans []span
 	for next := 0; next < len(all); {
 		first := all[next]
 		name, belongs := first.entry(key)
@@ -84,17 +85,28 @@ func (s TOML) cut(t text, key string, names []string) (_ text, sources map[strin
 				break
 			}
 		}
-		if !belongs || !wanted[name] {
-			continue
+		if belongs && wanted[name] {
+			runs = append(runs, run{name, span{first.start, endBefore(t, first, all[next:])}, first.isHeader})
 		}
-		end := len(t)
-		if next < len(all) {
-			end = all[next].start
-		}
-		end = t.beforeComments(first.start, end)
-		spans = append(spans, t.block(first.start, end))
-		blocks[name] = append(blocks[name], reindent(string(t[first.start:end]), "", ""))
-		lacksHeader[name] = lacksHeader[name] || !first.isHeader
+	}
+	return runs
+}
+
+// endBefore returns the end of the lines from first on, less the comments that belong to the following statements.
+func endBefore(t text, first statement, following []statement) int {
+	if len(following) == 0 {
+		return t.beforeComments(first.start, len(t))
+	}
+	return t.beforeComments(first.start, following[0].start)
+}
+
+func (s TOML) cut(t text, key string, names []string) (_ text, sources map[string]string) {
+	blocks, lacksHeader := map[string][]string{}, map[string]bool{}
+	var spans []span
+	for _, r := range runsOf(t, key, names) {
+		spans = append(spans, t.block(r.lines.start, r.lines.end))
+		blocks[r.name] = append(blocks[r.name], reindent(string(t[r.lines.start:r.lines.end]), "", ""))
+		lacksHeader[r.name] = lacksHeader[r.name] || !r.hasHeader
 	}
 	parsed, _ := s.parse(t)
 	entries, _ := parsed[key].(object)
@@ -102,11 +114,60 @@ func (s TOML) cut(t text, key string, names []string) (_ text, sources map[strin
 	for name, own := range blocks {
 		sources[name] = strings.Join(own, "\n")
 		if lacksHeader[name] { // Dotted keys and inline tables would mean something else at the end of the file.
-			table, _ := toml.Marshal(object{key: object{name: entries[name]}}) // It was read from TOML.
-			sources[name] = comments(strings.Join(own, "")) + strings.TrimPrefix(string(table), "["+key+"]\n")
+			sources[name] = tomlHeader(key, name) + comments(strings.Join(own, "")) +
+				tomlFields(valuesOf(entries[name]).Fields())
 		}
 	}
 	return t.withoutLines(spans...), sources
+}
+
+// replace puts an entry at its first header. One without a header moves to the end, where it can have one.
+func (s TOML) replace(t text, key string, entries []Entry) text {
+	sources, end := sourcesByName(entries), t.lineEnd()
+	var splices []splice
+	for _, r := range runsOf(t, key, slices.Collect(maps.Keys(sources))) {
+		if source, isDue := sources[r.name]; isDue && r.hasHeader {
+			splices = append(splices, splice{r.lines, end.apply(source)})
+			delete(sources, r.name)
+		} else {
+			splices = append(splices, splice{span: t.block(r.lines.start, r.lines.end)})
+		}
+	}
+	var moved []string
+	for _, name := range slices.Sorted(maps.Keys(sources)) {
+		moved = append(moved, sources[name])
+	}
+	if t = t.spliced(splices).endingLike(t); moved != nil {
+		return s.add(t, key, moved)
+	}
+	return t
+}
+
+// amend puts the fields where the last dropped key was, so that the comments above that key stay inside the entry.
+// A dropped table goes with its comments.
+func (TOML) amend(key string, entry Entry, dropped []string, fields []Field) string {
+	t := text(entry.Source)
+	all, added := statements(t), t.lines(tomlFields(fields))
+	insertion := splice{with: t.lines(tomlHeader(key, entry.Name)) + added}
+	var splices []splice
+	previousEnd, inSubtable := 0, false
+	for i, s := range all {
+		end := endBefore(t, s, all[i+1:])
+		if s.isHeader {
+			inSubtable = len(s.path) > 2
+		}
+		switch {
+		case len(s.path) <= 2:
+			insertion = splice{span{end, end}, added}
+		case !slices.Contains(dropped, s.path[2]):
+		case inSubtable:
+			splices = append(splices, splice{span: span{previousEnd, end}})
+		default:
+			splices, insertion = append(splices, splice{span: span{s.start, end}}), splice{span{end, end}, added}
+		}
+		previousEnd = end
+	}
+	return string(t.spliced(append([]splice{insertion}, splices...)))
 }
 
 // comments returns those beside and between statements, a line each.

@@ -2,11 +2,14 @@ package edit
 
 import (
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/mooring/mooring/internal/mcp/rawjson"
 )
 
 // YAML is edited where its entries are in block style.
@@ -40,11 +43,26 @@ func locate(t text, key string) (start int, value *yaml.Node) {
 
 func (YAML) format(_ text, _, name string, fields []Field) string {
 	var source strings.Builder
-	source.WriteString(name + ":\n")
+	source.WriteString(yamlKey(name) + ":\n")
 	for _, f := range fields {
-		fmt.Fprintf(&source, "  %s: %s\n", f.Key, f.Value)
+		source.WriteString("  " + yamlField(f))
 	}
 	return source.String()
+}
+
+func yamlField(f Field) string { return yamlKey(f.Key) + ": " + f.Value + "\n" }
+
+// plainYAMLKey and notText together match the keys that every version of YAML reads as text without quotes.
+var (
+	plainYAMLKey = regexp.MustCompile(`^[A-Za-z_][\w-]*$`)
+	notText      = regexp.MustCompile(`(?i)^(y|n|yes|no|on|off|true|false|null)$`)
+)
+
+func yamlKey(key string) string {
+	if plainYAMLKey.MatchString(key) && !notText.MatchString(key) {
+		return key
+	}
+	return string(rawjson.Quote(key))
 }
 
 func (YAML) add(t text, key string, sources []string) text {
@@ -66,23 +84,58 @@ func (YAML) add(t text, key string, sources []string) text {
 	return t[:start] + line + t.lines(source) + t[next:]
 }
 
-func (YAML) cut(t text, key string, names []string) (_ text, sources map[string]string) {
-	_, entries := locate(t, key)
-	if entries == nil { // A merge key has brought them.
-		return t, nil
+// linesOf returns the lines of the named members of a key, by name. A member that a merge key has brought has none.
+func linesOf(t text, key string, names []string) map[string]span {
+	lines, wanted := map[string]span{}, setOf(names)
+	_, members := locate(t, key)
+	if members == nil || members.Kind != yaml.MappingNode {
+		return lines
 	}
-	wanted, sources := setOf(names), map[string]string{}
-	var spans []span
 	line, start := 1, 0
-	for pair := range slices.Chunk(entries.Content, 2) {
+	for pair := range slices.Chunk(members.Content, 2) {
 		for ; line < pair[0].Line; line++ {
 			start = t.nextLine(start)
 		}
 		if name := pair[0].Value; wanted[name] {
-			end := endOfEntry(t, start)
-			spans = append(spans, span{start, end})
-			sources[name] = reindent(string(t[start:end]), t.indentation(start), "")
+			lines[name] = span{start, endOfEntry(t, start)}
 		}
+	}
+	return lines
+}
+
+func (YAML) replace(t text, key string, entries []Entry) text {
+	sources, end := sourcesByName(entries), t.lineEnd()
+	var splices []splice
+	for name, lines := range linesOf(t, key, slices.Collect(maps.Keys(sources))) {
+		splices = append(splices, splice{lines, end.apply(reindent(sources[name], "", t.indentation(lines.start)))})
+	}
+	return t.spliced(splices).endingLike(t)
+}
+
+func (s YAML) amend(_ string, entry Entry, dropped []string, fields []Field) string {
+	t := text(entry.Source)
+	var added []string
+	for _, f := range fields {
+		added = append(added, yamlField(f))
+	}
+	old := linesOf(t, entry.Name, dropped)
+	if added != nil {
+		// The fields go directly below the name, and so move each old line down by the same amount.
+		longer := s.add(t, entry.Name, added)
+		for key, lines := range old {
+			old[key] = span{lines.start + len(longer) - len(t), lines.end + len(longer) - len(t)}
+		}
+		t = longer
+	}
+	return string(t.without(slices.Collect(maps.Values(old))))
+}
+
+func (YAML) cut(t text, key string, names []string) (_ text, sources map[string]string) {
+	sources = map[string]string{}
+	var spans []span
+	for name, lines := range linesOf(t, key, names) {
+		spans = append(spans, lines)
+		sources[name] = reindent(string(t[lines.start:lines.end]), t.indentation(lines.start), "")
 	}
 	t = t.withoutLines(spans...)
 	if start, entries := locate(t, key); entries != nil && entries.Tag == "!!null" {
@@ -91,10 +144,15 @@ func (YAML) cut(t text, key string, names []string) (_ text, sources map[string]
 	return t, sources
 }
 
-// endOfEntry returns the end of the lines that are indented below the one at start.
+// endOfEntry returns the end of the lines that belong to the key at start. The items of its list need no indentation.
 func endOfEntry(t text, start int) int {
 	depth, end := len(t.indentation(start)), t.nextLine(start)
-	for end < len(t) && (len(t.indentation(end)) > depth || t.beforeComments(end, t.nextLine(end)) == end) {
+	belongs := func(line int) bool {
+		own := len(t.indentation(line))
+		isItem := own == depth && strings.HasPrefix(string(t[line+own:]), "- ")
+		return own > depth || isItem || t.beforeComments(line, t.nextLine(line)) == line
+	}
+	for end < len(t) && belongs(end) {
 		end = t.nextLine(end)
 	}
 	return t.beforeComments(start, end)

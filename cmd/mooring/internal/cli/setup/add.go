@@ -84,6 +84,7 @@ func (c *add) run(ctx context.Context, env *command.Env, args []string) error {
 		return err
 	}
 
+	c.edit.updateAgents(ctx, env, editor, change.Path, entry.Name)
 	credentials := merge.Credentials(&config.Config{Servers: []config.Server{entry.Server}})
 	done := describeEdit(editor, change, credentials, afterAdding(env, change.Path))
 	c.edit.noteSecrets(env, target)

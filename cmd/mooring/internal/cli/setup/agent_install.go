@@ -10,39 +10,59 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hashicorp/go-hclog"
 	"github.com/spf13/cobra"
 
 	"github.com/mooring/mooring/cmd/mooring/internal/agents"
 	"github.com/mooring/mooring/cmd/mooring/internal/cli/command"
 	"github.com/mooring/mooring/cmd/mooring/internal/cli/configfile"
 	"github.com/mooring/mooring/cmd/mooring/internal/cli/show"
-	"github.com/mooring/mooring/cmd/mooring/internal/merge"
+	"github.com/mooring/mooring/cmd/mooring/internal/edit"
 	"github.com/mooring/mooring/host/config"
+	"github.com/mooring/mooring/internal/text/suggest"
 )
 
 type agentInstall struct {
-	edit    editFlags
-	replace bool
+	edit            editFlags
+	replace, search bool
+	servers         []string
 }
 
 func newAgentInstall(env *command.Env) *cobra.Command {
 	var c agentInstall
 	cmd := &cobra.Command{
-		Use:               "install NAME",
-		Short:             "Have an agent start Mooring on this config",
-		Args:              cobra.ExactArgs(1),
+		Use:               "install [NAME]",
+		Short:             "Have an agent, or each one that is found, reach its servers through Mooring",
+		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: completeAgents,
 		RunE:              env.Runs(c.run),
 	}
-	cmd.Flags().BoolVar(&c.replace, "replace", false, "also take out the agent's entries that Mooring now serves")
+	flags := cmd.Flags()
+	flags.StringSliceVar(&c.servers, "servers", nil, "install only these `servers` from now on, or '*' for all")
+	flags.BoolVar(&c.replace, "replace", false, "give the agent one entry for all servers")
+	flags.BoolVar(&c.search, "search", false, "give the agent one entry, with one tool to search and one to call")
+	flags.BoolVar(&c.edit.noCheck, "no-check", false, "reach no server, to count its tools or to see if it needs a login")
 	c.edit.addDryRun(cmd)
-	c.edit.addNoCheck(cmd)
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		if flags.Changed("servers") && len(c.servers) == 0 { // A variable that is not set must not select all.
+			return errors.New("--servers needs the names of servers, or '*' for all")
+		}
+		return nil
+	}
 	return cmd
 }
 
+func (c *agentInstall) form() agents.Form {
+	switch {
+	case c.search:
+		return agents.Search
+	case c.replace:
+		return agents.Replace
+	}
+	return agents.Entries
+}
+
 func (c *agentInstall) run(ctx context.Context, env *command.Env, args []string) error {
-	agent, err := agents.Named(args[0])
+	targets, err := namedOrFound(args)
 	if err != nil {
 		return err
 	}
@@ -50,61 +70,103 @@ func (c *agentInstall) run(ctx context.Context, env *command.Env, args []string)
 	if err != nil {
 		return err
 	}
-	cfg, err := loadForAgents(env)
+	in, err := c.installation(ctx, env)
 	if err != nil {
 		return err
 	}
-	index, err := merge.NewIndex(ctx, cfg, env.HostOptions(hclog.Error))
-	if err != nil {
-		return err
+	var reports []agentEdit
+	var failures []error
+	for _, agent := range targets {
+		if report, err := c.install(env, editor, agent, in); err != nil {
+			failures = append(failures, err)
+		} else {
+			reports = append(reports, report)
+		}
 	}
-	defer index.Close()
-	program, err := ownPath()
-	if err != nil {
-		return err
+	hasAllTools := func(report agentEdit) bool { return report.outcome.Changes != nil && !c.search }
+	if i := slices.IndexFunc(reports, hasAllTools); i >= 0 {
+		out := &reports[i].outcome
+		out.Problems = append(out.Problems, c.edit.checkToolCount(ctx, env, editor, out.Changes[0])...)
 	}
-	wasFound := agent.Found()
-	r := &replacement{agent: agent, variables: merge.VariablesOf(cfg), index: index, wanted: c.replace}
-	out, err := agent.Install(editor, agents.Installation{Config: cfg, Program: program, Replaces: r.takesOut})
-	if err != nil {
-		return err
-	}
-
-	report := agentEdit{
-		outcome:   out,
-		problems:  r.finish(out),
-		done:      fmt.Sprintf("Mooring is now in %s, with %s", show.Path(out.Path), show.Path(cfg.Path)),
-		unchanged: "Mooring is in " + show.Path(out.Path) + " already",
-		next:      fmt.Sprintf("restart %s. To see what it gets: %s", agent.Title, env.Config.CommandLine("info")),
-	}
-	if !c.edit.dryRun {
-		report.problems = append(report.problems, agent.Status().Problems...)
-	}
-	if !wasFound {
-		report.problems = append(report.problems, agent.Title+" was not found on this machine")
-	}
-	report.problems = append(report.problems, c.edit.checkToolCount(ctx, env, editor, out.Change)...)
-	if out.Entries != nil {
-		report.done += "\nTaken out, until you uninstall: " + strings.Join(out.Entries, ", ")
-	}
-	return report.print(env, editor)
+	return errors.Join(append(failures, printInstalls(env, editor, reports, len(args) == 0))...)
 }
 
-// loadForAgents returns the config, unless it would give an agent nothing.
-func loadForAgents(env *command.Env) (*config.Config, error) {
+func namedOrFound(names []string) ([]agents.Agent, error) {
+	if len(names) > 0 {
+		agent, err := agents.Named(names[0])
+		return []agents.Agent{agent}, err
+	}
+	all, err := agents.All()
+	found := slices.DeleteFunc(all, func(agent agents.Agent) bool { return !agent.Found() })
+	if err == nil && len(found) == 0 {
+		err = errors.New("no agent was found on this machine; name one of those in: mooring agent list")
+	}
+	return found, err
+}
+
+func (c *agentInstall) installation(ctx context.Context, env *command.Env) (in agents.Installation, _ error) {
 	if err := checkFoldersConfig(env); err != nil {
-		return nil, err
+		return in, err
 	}
 	cfg, err := env.LoadConfig()
 	if err != nil {
-		return nil, err
+		return in, err
 	}
-	if !slices.ContainsFunc(cfg.Servers, agents.IsExposed) {
-		const text = "no server of %s has expose = true, so an agent would get nothing; " +
-			"set that, or run mooring import or mooring add"
-		return nil, fmt.Errorf(text, cfg.Path)
+	for _, name := range c.servers {
+		if name != "*" && !slices.ContainsFunc(cfg.Servers, func(s config.Server) bool { return s.Name == name }) {
+			return in, fmt.Errorf("--servers: %w", suggest.Unknown("server", name, configfile.ServerNames(cfg)))
+		}
 	}
-	return cfg, nil
+	if in, err = c.edit.installation(ctx, env, cfg); err != nil {
+		return in, err
+	}
+	in.Form, in.Servers = c.form(), c.servers
+	in.Program, err = ownPath()
+	return in, err
+}
+
+func (c *agentInstall) install(
+	env *command.Env, editor *edit.Editor, agent agents.Agent, in agents.Installation,
+) (agentEdit, error) {
+	wasFound := agent.Found()
+	out, err := agent.Install(editor, in)
+	if err != nil {
+		return agentEdit{}, err
+	}
+	status := agent.Status()
+	if !c.edit.dryRun {
+		out.Problems = append(out.Problems, status.Problems...)
+	}
+	if !wasFound {
+		out.Problems = append(out.Problems, agent.Title+" was not found on this machine")
+	}
+	report := agentEdit{agent: agent, outcome: out}
+	path := show.Path(report.path())
+	report.done = fmt.Sprintf("Mooring is now in %s, with %s", path, show.Path(in.Config.Path))
+	report.next = fmt.Sprintf("restart %s. To see what it gets: %s", agent.Title, env.Config.CommandLine("list"))
+	if report.unchanged = "Mooring is in " + path + " already"; !status.Installed {
+		report.unchanged = "No server could be put into " + path
+	}
+	return report, nil
+}
+
+// printInstalls prints one JSON value, which for several agents is a list of their reports.
+func printInstalls(env *command.Env, editor *edit.Editor, reports []agentEdit, areSeveral bool) error {
+	if env.JSON && areSeveral && len(reports) > 0 {
+		var all struct {
+			Agents []agentEditJSON `json:"agents"`
+		}
+		for _, report := range reports {
+			all.Agents = append(all.Agents, report.describe(editor))
+		}
+		return show.JSON(env.Stdout, all)
+	}
+	for _, report := range reports {
+		if err := report.print(env, editor); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // ownPath returns the path of this program. It prefers the link that the command was run by, since a link outlasts an

@@ -3,6 +3,7 @@ package setup
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -41,9 +42,10 @@ func runAgentList(_ context.Context, env *command.Env, _ []string) error {
 	var rows [][]terminal.Cell
 	for _, s := range statuses {
 		path := printable.Line(show.Path(s.Path), 300)
-		rows = append(rows, []terminal.Cell{{Text: s.Name}, agentState(s), {Text: path}})
+		servers := printable.Line(strings.Join(s.Servers, ", "), 60)
+		rows = append(rows, []terminal.Cell{{Text: s.Name}, agentState(s), {Text: path}, {Text: servers}})
 	}
-	env.Stdout.Table([]string{"Agent", "State", "File"}, rows)
+	env.Stdout.Table([]string{"Agent", "State", "File", "Servers"}, rows)
 	for _, s := range statuses {
 		for _, problem := range s.Problems {
 			env.Stderr.Warn("%s: %s", s.Name, problem)
@@ -59,6 +61,8 @@ func agentState(s agents.Status) terminal.Cell {
 		return terminal.Cell{Text: "installed, see below", Style: terminal.Red}
 	case len(s.Problems) > 0:
 		return terminal.Cell{Text: "see below", Style: terminal.Red}
+	case s.Installed && s.Form != agents.Entries:
+		return terminal.Cell{Text: "installed, with --" + string(s.Form), Style: terminal.Green}
 	case s.Installed:
 		return terminal.Cell{Text: "installed", Style: terminal.Green}
 	case s.Found:

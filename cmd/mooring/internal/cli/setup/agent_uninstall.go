@@ -2,7 +2,6 @@ package setup
 
 import (
 	"context"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -17,7 +16,7 @@ func newAgentUninstall(env *command.Env) *cobra.Command {
 	var c agentUninstall
 	cmd := &cobra.Command{
 		Use:               "uninstall NAME",
-		Short:             "Take Mooring out, and put back what it replaced",
+		Short:             "Take Mooring out, and give the agent its own entries back",
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: completeAgents,
 		RunE:              env.Runs(c.run),
@@ -35,27 +34,18 @@ func (c *agentUninstall) run(ctx context.Context, env *command.Env, args []strin
 	if err != nil {
 		return err
 	}
-	out, err := agent.Uninstall(editor)
+	out, err := agent.Uninstall(editor, keychain(ctx, env))
 	if err != nil {
 		return err
 	}
-
-	path := show.Path(out.Path)
-	report := agentEdit{
-		outcome:   out,
-		done:      "Mooring is no longer in " + path,
-		unchanged: "Mooring is not in " + path,
-		next:      "restart " + agent.Title,
-	}
-	if out.Kept != nil {
-		kept := strings.Join(out.Kept, ", ")
-		report.problems = []string{"not put back, since the file has entries of those names: " + kept}
-	}
+	report := agentEdit{agent: agent, outcome: out, next: "restart " + agent.Title}
+	path := show.Path(report.path())
+	report.done, report.unchanged = "Mooring is no longer in "+path, "Mooring is not in "+path
 	if out.HasOwnEntry {
 		report.done = "The entry for Mooring in " + path + " is as you had it. To take it out, run this again"
-	}
-	if out.Entries != nil {
-		report.done += "\nPut back: " + strings.Join(out.Entries, ", ")
+	} else if agent.Status().Installed {
+		report.done = "Some entries of " + path + " still start Mooring"
+		report.unchanged = report.done
 	}
 	return report.print(env, editor)
 }

@@ -1,5 +1,5 @@
 // Package setup has the commands that write or check a config, and what belongs to it: its lock, its secrets, and
-// Mooring's entry in an agent's own file.
+// the entries in agents' own files that start Mooring.
 package setup
 
 import (
@@ -14,6 +14,9 @@ func Commands(env *command.Env) []*cobra.Command {
 		newAdd(env),
 		newRemove(env),
 		newImport(env),
+		newList(env),
+		newSwitch(env, true),
+		newSwitch(env, false),
 		newValidate(env),
 		newConvert(env),
 		newLock(env),

@@ -21,7 +21,7 @@ func newRemove(env *command.Env) *cobra.Command {
 	var c remove
 	cmd := &cobra.Command{
 		Use:               "remove NAME",
-		Short:             "Remove a server from the config",
+		Short:             "Remove a server from the config, and from each agent that has it through Mooring",
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: env.CompleteServers,
 		RunE:              env.Runs(c.run),
@@ -44,7 +44,10 @@ func (c *remove) run(ctx context.Context, env *command.Env, args []string) error
 	if err != nil {
 		return err
 	}
-	next := "restart your agents, or see what is left with: " + env.Config.CommandLine("info")
+	if !change.IsZero() {
+		c.edit.updateAgents(ctx, env, editor, change.Path, name)
+	}
+	next := "restart your agents, or see what is left with: " + env.Config.CommandLine("list")
 	done := describeEdit(editor, change, merge.Credentials(was), next)
 	if env.JSON {
 		return show.JSON(env.Stdout, done)

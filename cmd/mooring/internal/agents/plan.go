@@ -1,0 +1,206 @@
+package agents
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/mooring/mooring/cmd/mooring/internal/edit"
+	"github.com/mooring/mooring/host/config"
+)
+
+// A plan is one install into one agent. It works on the files in memory, and writes them at the end.
+type plan struct {
+	agent Agent
+	in    Installation
+	files []*file
+	// focus, if set, is the only server whose entries may change.
+	focus string
+
+	servers   map[string]config.Server
+	chosen    []string
+	settings  settings
+	forwarder forwarder
+	restorer  *restorer
+	census    census
+	logins    map[string]Login
+	// combined has the servers that the combined entry is to offer, and replaced the entries that it stands for.
+	combined map[string]bool
+	replaced []edit.Values
+	// expected has how each entry that the plan writes is to start Mooring.
+	expected map[*section]map[string]launch
+	out      Outcome
+}
+
+func newPlan(a Agent, in Installation, files []*file) *plan {
+	p := &plan{
+		agent: a, in: in, files: files,
+		servers: serversByName(in.Config), chosen: files[0].record.Chosen,
+		settings: readSettings(a, files), forwarder: newForwarder(a, in.Config),
+		combined: map[string]bool{}, expected: map[*section]map[string]launch{},
+	}
+	p.restorer = newRestorer(a, in.Keychain, &p.out)
+	return p
+}
+
+// top returns the section that gets new entries.
+func (p *plan) top() *section { return p.files[0].top() }
+
+func (p *plan) isChosen(server string) bool {
+	_, isListed := slices.BinarySearch(p.chosen, server)
+	return p.chosen == nil || isListed
+}
+
+func (p *plan) mayChange(server string) bool { return p.focus == "" || p.focus == server }
+
+func (p *plan) carryOut(e *edit.Editor) (Outcome, error) {
+	if path := p.settings.pinningFile(); path != "" && p.focus == "" {
+		const text = "%s has a policy that knows servers by their commands or addresses, " +
+			"and would take each of Mooring's for the same program; so %s is left as it is"
+		return Outcome{}, fmt.Errorf(text, path, p.agent.Title)
+	}
+	for _, f := range p.files {
+		beginRecord(f)
+	}
+	old, err := p.oldCombined()
+	if err != nil {
+		return Outcome{}, err
+	}
+	if old != nil && p.focus == "" {
+		if err := p.putBackForNow(old.section); err != nil {
+			return Outcome{}, err
+		}
+	}
+	p.census = takeCensus(p.files, p.in.Index)
+	if p.focus == "" && !slices.ContainsFunc(p.in.Config.Servers, p.isOfUse) {
+		const text = "no server of %s has expose = true, so %s would get nothing; " +
+			"set that, or run mooring import or mooring add"
+		return Outcome{}, fmt.Errorf(text, p.in.Config.Path, p.agent.Title)
+	}
+	p.logins = p.in.Logins(p.newlyServed())
+	for _, m := range p.census.members {
+		p.settle(m)
+	}
+	for _, s := range p.in.Config.Servers {
+		p.offer(s, old)
+	}
+	p.writeCombined(old)
+	if err := p.applyAndCheck(); err != nil {
+		return Outcome{}, err
+	}
+	err = commit(e, p.files, p.in.Config.Path, &p.out)
+	return p.out, err
+}
+
+// isOfUse reports whether a server is exposed, or is one that the agent had by itself.
+func (p *plan) isOfUse(s config.Server) bool {
+	wasItsOwn := func(m member) bool { return !m.entry.wasAdded() }
+	return IsExposed(s) || slices.ContainsFunc(p.census.byServer[s.Name], wasItsOwn)
+}
+
+// newlyServed returns the servers that may need a login, and that the agent does not get through Mooring yet.
+func (p *plan) newlyServed() (servers []config.Server) {
+	for _, s := range p.in.Config.Servers {
+		members := p.census.byServer[s.Name]
+		isNew := slices.ContainsFunc(members, member.isDirect) || members == nil && IsExposed(s) && p.in.Form == Entries
+		if s.Auth != nil && isNew && p.agent.mayHave(s) && p.isChosen(s.Name) && p.mayChange(s.Name) {
+			servers = append(servers, s)
+		}
+	}
+	return servers
+}
+
+// offer gives the agent an exposed server that it does not have in any form.
+func (p *plan) offer(s config.Server, old *entry) {
+	switch {
+	case p.census.byServer[s.Name] != nil, !p.isChosen(s.Name):
+		return
+	case !IsExposed(s):
+		if slices.Contains(p.in.Servers, s.Name) {
+			p.out.note("%q is not added, since it is switched off or lacks expose = true", s.Name)
+		}
+		return
+	case !p.mayChange(s.Name):
+		p.combined[s.Name] = old != nil && old.launch.covers(s)
+		return
+	}
+	name := entryNameFor(s.Name)
+	if reason := p.whyNotAdd(s, name); reason != "" {
+		p.out.note("%q is not added, since %s", s.Name, reason)
+	} else if p.in.Form != Entries && p.settings.naming(name) == "" {
+		p.combined[s.Name] = true
+	} else if p.agent.mayHave(s) {
+		p.add(s, name)
+	}
+}
+
+// entryNameFor returns a name that every agent accepts.
+func entryNameFor(server string) string {
+	return strings.Map(func(r rune) rune {
+		if isAlphanumeric(r) || r == '-' {
+			return r
+		}
+		return '_'
+	}, server)
+}
+
+func (p *plan) whyNotAdd(s config.Server, name string) string {
+	title := p.agent.Title
+	if other, isThere := p.census.strangers[endpointOf(s)]; isThere {
+		return fmt.Sprintf("%s has that server as %v, with other settings or limits; that entry stays", title, other)
+	} else if p.census.names[name] > 0 {
+		return fmt.Sprintf("%s has a different entry of that name, which stays", title)
+	} else if path := p.settings.overlayOf(name, "", changesConnection); path != "" {
+		return fmt.Sprintf("%s has an entry of that name, which %s would merge with it", path, title)
+	} else if names := p.forwarder.unreachable(s); len(names) > 0 {
+		const text = "%s would strip %s; use the keychain (mooring secret set) or a variables_file"
+		return fmt.Sprintf(text, title, strings.Join(names, ", "))
+	} else if p.logins[s.Name] == LoginNeeded {
+		return fmt.Sprintf("it needs a login; run mooring login %s, and then mooring agent install", s.Name)
+	}
+	return ""
+}
+
+func (p *plan) add(s config.Server, name string) {
+	d, servers, top := p.agent.dialect, []config.Server{s}, p.top()
+	forwarding := p.forwarder.fields(p.forwarder.needsOf(servers, nil), nil)
+	starting := p.starting(top, name, p.launchFor(s.Name))
+	added := top.add(name, slices.Concat(starting, forwarding, d.named(name), d.timeouts(servers, nil)))
+	recorded := recordedEntry{Server: s.Name, OwnValues: ownValues(top.document.ValuesIn(added))}
+	if earlier := top.file.record.entries[place{Name: name}]; earlier != nil {
+		recorded.Original = earlier.Original
+	}
+	top.file.record.remember(place{Name: name}, recorded)
+	p.census.names[name]++
+	p.out.Added = append(p.out.Added, name)
+}
+
+func (p *plan) launchFor(server string) launch {
+	return launch{program: p.in.Program, config: p.in.Config.Path, agent: p.agent.Name, server: server}
+}
+
+// starting returns the fields with which an entry starts Mooring, and notes them for applyAndCheck.
+func (p *plan) starting(s *section, name string, l launch) []edit.Field {
+	if p.expected[s] == nil {
+		p.expected[s] = map[string]launch{}
+	}
+	p.expected[s][name] = l
+	return p.agent.dialect.starting(l.program, l.args())
+}
+
+// applyAndCheck fails unless the agent will read each new command line as it was meant.
+func (p *plan) applyAndCheck() error {
+	for _, f := range p.files {
+		if err := f.apply(); err != nil {
+			return err
+		}
+		for _, e := range f.entries() {
+			if meant, isNew := p.expected[e.section][e.name]; isNew && !e.launch.equals(meant) {
+				const text = "%s would take a part of the path of mooring or of its config, or of the name %v, " +
+					"for a variable; change that"
+				return fmt.Errorf(text, p.agent.Title, e)
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,93 @@
+package setup
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mooring/mooring/cmd/mooring/internal/agents"
+	"github.com/mooring/mooring/cmd/mooring/internal/cli/command"
+	"github.com/mooring/mooring/cmd/mooring/internal/cli/configfile"
+	"github.com/mooring/mooring/cmd/mooring/internal/cli/show"
+	"github.com/mooring/mooring/cmd/mooring/internal/terminal"
+	"github.com/mooring/mooring/internal/text/printable"
+)
+
+func newList(env *command.Env) *cobra.Command {
+	return &cobra.Command{
+		Use:   "list",
+		Short: "Show each server, its file, its scope and the agents that have it, and start nothing",
+		Args:  cobra.NoArgs,
+		RunE:  env.Runs(runList),
+	}
+}
+
+type listedServer struct {
+	Name string `json:"name"`
+	// Source is the file that defines it.
+	Source      string   `json:"source"`
+	Scope       string   `json:"scope"`
+	Enabled     bool     `json:"enabled"`
+	DisabledFor []string `json:"disabled_for"`
+	// Agents are those that get it through Mooring.
+	Agents []string `json:"agents"`
+}
+
+func runList(_ context.Context, env *command.Env, _ []string) error {
+	cfg, err := env.LoadConfig()
+	if err != nil {
+		return err
+	}
+	users, servers := agentsByServer(cfg.Path), []listedServer{}
+	for _, s := range cfg.Servers {
+		servers = append(servers, listedServer{
+			Name: s.Name, Source: cfg.Path, Scope: s.Scope.String(), Enabled: !s.Disabled,
+			DisabledFor: show.OrEmpty(s.DisabledFor), Agents: show.OrEmpty(users[s.Name]),
+		})
+	}
+	if env.JSON {
+		return show.JSON(env.Stdout, struct {
+			Servers []listedServer `json:"servers"`
+		}{servers})
+	} else if len(servers) == 0 {
+		env.Stderr.Note("%s has no server. Add one with: %s", show.Path(cfg.Path), env.Config.CommandLine("add NAME URL"))
+		return nil
+	}
+	var rows [][]terminal.Cell
+	for _, s := range servers {
+		source := printable.Line(show.Path(s.Source), 300)
+		rows = append(rows, append(terminal.Row(printable.Line(s.Name, 60), source, s.Scope), s.agentsCell()))
+	}
+	env.Stdout.Table([]string{"Server", "Source", "Scope", "Agents"}, rows)
+	return nil
+}
+
+// agentsByServer returns the names of the agents that get each server of a config.
+func agentsByServer(path string) map[string][]string {
+	users := map[string][]string{}
+	all, _ := agents.All() // Without a home folder there are no agents.
+	for _, agent := range all {
+		if status := agent.Status(); configfile.SameFile(status.Config, path) {
+			for _, server := range status.Servers {
+				users[server] = append(users[server], agent.Name)
+			}
+		}
+	}
+	return users
+}
+
+func (s listedServer) agentsCell() terminal.Cell {
+	if !s.Enabled {
+		return terminal.Cell{Text: "disabled", Style: terminal.Dim}
+	}
+	parts := slices.Clone(s.Agents)
+	for _, agent := range s.DisabledFor {
+		parts = append(parts, "disabled for "+printable.Line(agent, 60))
+	}
+	if len(parts) == 0 {
+		return terminal.Cell{Text: "none", Style: terminal.Dim}
+	}
+	return terminal.Cell{Text: strings.Join(parts, ", ")}
+}
