@@ -88,6 +88,8 @@ func (c *add) run(ctx context.Context, env *command.Env, args []string) error {
 	credentials := merge.Credentials(&config.Config{Servers: []config.Server{entry.Server}})
 	done := describeEdit(editor, change, credentials, afterAdding(env, change.Path))
 	c.edit.noteSecrets(env, target)
+	editor.Close() // Servers may be slow to start.
+	c.edit.learn(ctx, env, lesson{server: entry.Name})
 	if isNew && len(entry.Passed()) > 0 {
 		notePassed(env, entry.Name, strings.Join(entry.Passed(), ", "))
 	}
