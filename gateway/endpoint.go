@@ -82,6 +82,9 @@ func (g *Gateway) newEndpoint(opts StreamOptions, remote *remoteCaller, secret s
 		Only:       opts.Only,
 		BestEffort: true,
 		Acquire:    e.acquireCall,
+
+		MaxInstructions: roomFor(opts).Instructions,
+		MaxApprovalWait: roomFor(opts).Approval,
 	})
 	e.open, e.close = context.WithCancel(g.open)
 	context.AfterFunc(e.open, e.held.forgetOutcomes)

@@ -57,8 +57,11 @@ func (can capabilities) listKind() (kind listKind) {
 type toolList struct {
 	list
 	kind listKind
-	once sync.Once
-	made atomic.Bool
+	// wholeNames has the imported name of each tool whose name is cut to fit the room.
+	room       Room
+	wholeNames map[string]string
+	once       sync.Once
+	made       atomic.Bool
 	// byDigest has each definition under a digest of the tool that the host gave. previous is the byDigest of the list
 	// before, until this list is made.
 	byDigest, previous map[uint64]servedTool
@@ -68,15 +71,17 @@ type toolList struct {
 type servedTool struct{ modern, legacy item }
 
 // tools returns the current list of tools for a client of one kind.
-func (c *client) tools(kind listKind) *toolList { return c.lists().toolsAt(&c.place, kind) }
+func (c *client) tools(kind listKind) *toolList {
+	return c.lists().toolsAt(&c.place, kind, roomFor(c.endpoint.opts))
+}
 
 // toolsAt costs little for the tools that have not changed. No call waits for it.
-func (all *lists) toolsAt(at *atomic.Pointer[place], kind listKind) *toolList {
+func (all *lists) toolsAt(at *atomic.Pointer[place], kind listKind, room Room) *toolList {
 	for {
 		l := all.tools[kind].Load()
 		set, version := at.Load().toolset()
 		if l == nil || l.version != version {
-			next := &toolList{list: list{version: version}, kind: kind}
+			next := &toolList{list: list{version: version}, kind: kind, room: room}
 			if l != nil && l.made.Load() {
 				next.previous = l.byDigest
 			}
@@ -93,7 +98,9 @@ func (all *lists) toolsAt(at *atomic.Pointer[place], kind listKind) *toolList {
 func (l *toolList) make(set *host.Toolset) {
 	l.byDigest = make(map[uint64]servedTool, len(l.previous))
 	for tool := range set.All() {
-		l.add(tool)
+		if tool, fits := l.fitted(set, tool); fits {
+			l.add(tool)
+		}
 	}
 	if l.kind&showsApps != 0 {
 		for _, tool := range set.AppOnly() {

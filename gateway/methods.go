@@ -75,6 +75,9 @@ func (c *client) respond(ctx context.Context, r *request) (result, *jsonrpc.Erro
 	if c.endpoint.local && r.Method != protocol.Initialize && r.Method != protocol.Ping {
 		c.beginSession(r.can, false)
 	}
+	if r.Method == protocol.CallTool {
+		c.restoreToolName(ctx, r)
+	}
 	res, err := m.respond(ctx, c, r)
 	if err == nil && r.modern && res.fields.Get("resultType") == nil {
 		res.fields = append(res.fields, rawjson.Member{Key: "resultType", Value: []byte(`"complete"`)})

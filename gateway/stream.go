@@ -40,6 +40,8 @@ type StreamOptions struct {
 	Search bool
 	// Only, if set, makes the stream that one server, with its own names, instructions, identity and capabilities.
 	Only string
+	// Room has the client's limits. Those on names and instructions do not apply with Only.
+	Room Room
 	// Operator means that the client is the operator's own. It is asked for
 	// approvals and logins, and its errors include what servers printed.
 	Operator bool

@@ -48,6 +48,10 @@ type RunOptions struct {
 	// after rename, and its instructions have no heading. Rules, approvals and records still have the imported names.
 	// See [Toolset.Declaration].
 	Only string
+	// MaxInstructions, if set, is the number of characters that the servers' instructions share fairly.
+	MaxInstructions int
+	// MaxApprovalWait, if set, shortens the config's approval_timeout for the run.
+	MaxApprovalWait time.Duration
 	// Acquire, if set, is called before each call to a server, and release when that is
 	// over. It may wait, or refuse the call with an error, to limit a caller's share.
 	Acquire func(ctx context.Context, server string) (release func(), err error)
@@ -116,6 +120,8 @@ func (h *Host) newRunIn(view *fleet.View, opts *RunOptions, caller Caller, seen 
 		Store:     opts.Store,
 		Acquire:   opts.Acquire,
 		SignInURL: opts.SignInURL,
+
+		MaxApprovalWait: opts.MaxApprovalWait,
 	}
 	if opts.Remote {
 		shared.Person = h.counters.People.Get(view.Subject())

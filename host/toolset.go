@@ -76,6 +76,8 @@ func (ts *Toolset) Instructions() string {
 	redactor, snapshot := ts.run.host.redactor, ts.complete().snapshot
 	if snapshot.Bare && len(snapshot.Servers) == 1 {
 		return content.InstructionsOf(redactor, snapshot.Servers[0])
+	} else if room := ts.run.opts.MaxInstructions; room > 0 {
+		return content.InstructionsWithin(redactor, snapshot.Servers, room)
 	}
 	return content.Instructions(redactor, snapshot.Servers)
 }

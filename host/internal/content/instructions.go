@@ -20,16 +20,21 @@ func Instructions(redactor *redact.Redactor, servers []*fleet.Status) string {
 		if s.Catalog.Instructions == "" {
 			continue
 		}
-		section := "# " + s.Config.Alias + "\n\n"
-		if prefix := s.Catalog.Prefix(); prefix != "" {
-			section += fmt.Sprintf("The names of this server's tools and prompts begin with %s here.\n\n", prefix)
-		}
-		section += InstructionsOf(redactor, s)
-		if size+len(section) <= maxInstructionBytes {
-			sections, size = append(sections, section), size+len(section)
+		if text := section(redactor, s); size+len(text) <= maxInstructionBytes {
+			sections, size = append(sections, text), size+len(text)
 		}
 	}
-	return strings.Join(sections, "\n\n")
+	return strings.Join(sections, betweenSections)
+}
+
+const betweenSections = "\n\n"
+
+func section(redactor *redact.Redactor, s *fleet.Status) string {
+	heading := "# " + s.Config.Alias + "\n\n"
+	if prefix := s.Catalog.Prefix(); prefix != "" {
+		heading += fmt.Sprintf("The names of this server's tools and prompts begin with %s here.\n\n", prefix)
+	}
+	return heading + InstructionsOf(redactor, s)
 }
 
 // InstructionsOf returns those of one server, redacted.

@@ -76,6 +76,9 @@ func (g *Guard) askPerson(ctx context.Context, r *request.Request, asks []reques
 	g = g.inForce()
 	limit := cmp.Or(g.config().ApprovalTimeout, defaultApprovalTimeout)
 	late := fmt.Errorf("nobody answered within %v (approval_timeout)", limit)
+	if own := r.Who.Run.MaxApprovalWait; 0 < own && own < limit {
+		limit, late = own, fmt.Errorf("nobody answered within %v, which is as long as this client waits", own)
+	}
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, late)
 	defer cancel()
 	defer context.AfterFunc(g.Life, cancel)()

@@ -43,9 +43,10 @@ type Run struct {
 	Store Store
 	// Began, if set, is when the run's conversation did. No label lapses after that.
 	Began time.Time
-	// Acquire and SignInURL are those of host.RunOptions.
-	Acquire   func(ctx context.Context, server string) (release func(), err error)
-	SignInURL func(subject, server string) string
+	// MaxApprovalWait, Acquire and SignInURL are those of host.RunOptions.
+	MaxApprovalWait time.Duration
+	Acquire         func(ctx context.Context, server string) (release func(), err error)
+	SignInURL       func(subject, server string) string
 }
 
 // Approvals are the tools that a person has approved for the rest of a run.

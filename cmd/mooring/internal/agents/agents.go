@@ -26,7 +26,7 @@ import (
 // An Agent is a program that starts MCP servers.
 type Agent struct {
 	Name, Title string
-	// Room is what the agent leaves for the combined entry.
+	// Room has the agent's limits, for mooring serve --agent.
 	Room Room
 	// program is the agent's command, and folder is a folder that it makes. Either shows that it is installed.
 	program, folder string
@@ -41,16 +41,17 @@ type Agent struct {
 	settings settingsFiles
 	// asks means that the agent shows MCP's forms, and so can ask for approval.
 	asks bool
-	// callLimit, if set, is the time after which the agent may end a call, whatever its entry says.
-	callLimit time.Duration
 }
 
-// Room is what an agent leaves for one entry's tools and instructions. A zero field means that no limit is known.
+// Room is what an agent leaves for the combined entry's names and instructions, and for any call.
+// A zero field means that no limit is known.
 type Room struct {
 	// ToolName is the length of the longest name that the agent passes on whole, after it has added its own prefix.
 	ToolName int
 	// Instructions counts characters.
 	Instructions int
+	// Approval is how long a call may wait for approval, if the agent ends calls whatever its entry says.
+	Approval time.Duration
 }
 
 // Named returns one agent.

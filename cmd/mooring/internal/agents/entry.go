@@ -36,7 +36,9 @@ func (e entry) isInstalled() bool {
 func (e entry) isCombined() bool { return e.isMooring && e.launch.server == "" }
 
 // serves reports whether install has written the entry for a config.
-func (e entry) serves(configPath string) bool { return e.launch.agent != "" && sameFile(e.launch.config, configPath) }
+func (e entry) serves(configPath string) bool {
+	return e.launch.agent != "" && sameFile(e.launch.config, configPath)
+}
 
 // isEditable is false of an entry that the agent reads from another key of the file.
 func (e entry) isEditable() bool { return e.section.document.Has(e.name) }
@@ -51,7 +53,9 @@ func (e entry) place() place { return place{e.section.folder, e.name} }
 func (e entry) recorded() *recordedEntry { return e.section.file.record.entries[e.place()] }
 
 // wasAdded reports whether the record shows that the agent had no such entry before the install.
-func (e entry) wasAdded() bool { return e.isMooring && e.recorded() != nil && e.recorded().Original == "" }
+func (e entry) wasAdded() bool {
+	return e.isMooring && e.recorded() != nil && e.recorded().Original == ""
+}
 
 func (e entry) remember(r recordedEntry) { e.section.file.record.remember(e.place(), r) }
 

@@ -178,8 +178,4 @@ func (c *checkup) checkApproval(cfg *config.Config, servers []config.Server) {
 		c.add(`%s may be unable to ask for approval, and such calls are then denied; `+
 			`add approver "approval-web" {} to the config`, a.Title)
 	}
-	if a.callLimit > 0 && (cfg.ApprovalTimeout == 0 || cfg.ApprovalTimeout >= a.callLimit) {
-		c.add(`%s may end a call after %v, while it still waits for approval; set a shorter approval_timeout`,
-			a.Title, a.callLimit)
-	}
 }

@@ -68,9 +68,10 @@ func claudeDesktop(p places) Agent {
 		Name: "claude-desktop", Title: "Claude Desktop", folder: filepath.Dir(p.claudeDesktopFile()),
 		files:  []string{p.claudeDesktopFile()},
 		syntax: edit.JSON{}, key: "mcpServers",
-		dialect:   dialect{local: fields{commandField, argsField}, env: "env"},
-		passes:    passesBasics,
-		callLimit: time.Minute,
+		dialect: dialect{local: fields{commandField, argsField}, env: "env"},
+		passes:  passesBasics,
+		// Some of its releases end a call after a minute. A later approval would run a call that seems to have failed.
+		Room: Room{Approval: 50 * time.Second},
 	}
 }
 

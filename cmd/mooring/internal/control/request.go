@@ -76,6 +76,8 @@ type Request struct {
 	Search bool
 	Only   string
 	Agent  string
+	// Narrowing is the endpoint's --only and --except.
+	Narrowing Narrowing
 	// Resumed means that the endpoint's client has had another worker.
 	Resumed bool
 	// Window is the process of the endpoint's client, and StartWait its --start-wait.

@@ -41,14 +41,16 @@ func (d *demand) add(req control.Request, cfg *config.Config) bool {
 	if d.selections == nil {
 		d.selections = map[string]func(*config.Server) bool{}
 	}
-	d.selections[fmt.Sprintf("%t %q %q %q %q", req.Op == control.Attach, req.Servers, req.Expose, req.Only, req.Agent)] = covers
+	key := fmt.Sprintf("%t %q %q %q %q %q",
+		req.Op == control.Attach, req.Servers, req.Expose, req.Only, req.Agent, req.Narrowing)
+	d.selections[key] = covers
 	return isNew
 }
 
 // selectionOf keeps nothing of a request but its choice of servers.
 func selectionOf(req control.Request) func(*config.Server) bool {
 	if req.Op == control.Attach {
-		return Flags{Expose: req.Expose, Server: req.Only, Agent: req.Agent}.Covers
+		return Flags{Expose: req.Expose, Server: req.Only, Agent: req.Agent, Narrowing: req.Narrowing}.Covers
 	}
 	return control.Request{Servers: req.Servers}.Covers
 }

@@ -22,6 +22,8 @@ type Flags struct {
 	Expose                                 Exposure
 	// Server, if set, is the one server that the endpoint is.
 	Server string
+	// Narrowing is --only and --except.
+	Narrowing control.Narrowing
 	// Agent, if set, is the agent that has started the command, as mooring agent names it.
 	Agent          string
 	Hosts, Origins []string
@@ -50,7 +52,7 @@ func (e Exposure) Covers(s *config.Server) bool {
 
 // Covers reports whether the clients of the flags' endpoint are offered a server.
 func (f Flags) Covers(s *config.Server) bool {
-	if slices.Contains(s.DisabledFor, f.Agent) {
+	if slices.Contains(s.DisabledFor, f.Agent) || !f.Narrowing.Keeps(s.Name) {
 		return false
 	} else if f.Server == "" {
 		return f.Expose.Covers(s)
@@ -66,6 +68,7 @@ func (f Flags) Attachment() control.Request {
 		Search:    f.Search,
 		Only:      f.Server,
 		Agent:     f.Agent,
+		Narrowing: f.Narrowing,
 		Resumed:   f.Resumed,
 		StartWait: f.StartWait,
 		Window:    f.Window,

@@ -19,6 +19,7 @@ func (d *Daemon) serveStream(ctx context.Context, req control.Request, stream io
 		Servers:     selectionOf(req),
 		Search:      req.Search,
 		Only:        req.Only,
+		Room:        roomOf(req.Agent),
 		Operator:    true,
 		HasApprover: func() bool { return d.config.Load().Approver != nil || d.standby.Person() != nil },
 	}

@@ -19,6 +19,8 @@ func checkFlags(f daemon.Flags, cfg *config.Config) error {
 		return errors.New("--public-url and --allow-origin go with --listen")
 	case !endpoint && (f.Expose != nil || f.Search || f.Server != ""):
 		return errors.New("--server, --expose and --search go with --stdio or --listen")
+	case !f.Stdio && (f.Narrowing.Only != nil || f.Narrowing.Except != nil):
+		return errors.New("--only and --except go with --stdio")
 	case !endpoint:
 		return nil
 	case f.Server != "":
@@ -27,6 +29,11 @@ func checkFlags(f daemon.Flags, cfg *config.Config) error {
 	named := slices.DeleteFunc(slices.Clone(f.Expose), func(name string) bool { return name == "*" })
 	if err := configfile.CheckServers(cfg, named); err != nil {
 		return fmt.Errorf("--expose: %w", err)
+	}
+	if f.Stdio && f.Agent != "" { // Its entry outlasts changes to the config, and gets the servers that come later.
+		return nil
+	} else if err := configfile.CheckServers(cfg, slices.Concat(f.Narrowing.Only, f.Narrowing.Except)); err != nil {
+		return fmt.Errorf("--only or --except: %w", err)
 	}
 	if !slices.ContainsFunc(cfg.Servers, func(s config.Server) bool { return f.Expose.Covers(&s) }) {
 		return errors.New("no server is exposed, and none is by default; set expose = true in an entry, " +

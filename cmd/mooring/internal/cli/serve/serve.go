@@ -46,8 +46,10 @@ func newServe(env *command.Env) *cobra.Command {
 	flags.BoolVar(&f.Stdio, "stdio", false, "be an MCP server on standard input and output")
 	flags.StringVar(&f.Listen, "listen", "", "be an MCP server at http://`ADDR`/mcp")
 	flags.StringSliceVar((*[]string)(&f.Expose), "expose", nil, "offer these `servers` too, or '*' for all")
+	flags.StringSliceVar(&f.Narrowing.Only, "only", nil, "of the exposed servers, offer only these `servers`")
+	flags.StringSliceVar(&f.Narrowing.Except, "except", nil, "offer none of these `servers`")
 	flags.StringVar(&f.Server, "server", "", "be the one server of this `name`, with its own names and capabilities")
-	flags.StringVar(&f.Agent, "agent", "", "the `name` of the agent that starts this command, for disabled_for and status")
+	flags.StringVar(&f.Agent, "agent", "", "the `name` of the agent that starts this command, for its limits and disabled_for")
 	flags.BoolVar(&f.Search, "search", false, "offer one tool to search the others, and one to call them")
 	flags.BoolVar(&f.Watch, "watch", false, "reload when the config or its lock changes")
 	flags.BoolVar(&f.NoAuth, "no-auth", false, "take requests without a token, on loopback only")
@@ -62,6 +64,8 @@ func newServe(env *command.Env) *cobra.Command {
 	cmd.MarkFlagsMutuallyExclusive("stdio", "listen")
 	cmd.MarkFlagsMutuallyExclusive("server", "expose")
 	cmd.MarkFlagsMutuallyExclusive("server", "search")
+	cmd.MarkFlagsMutuallyExclusive("server", "only")
+	cmd.MarkFlagsMutuallyExclusive("server", "except")
 	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
 	return cmd
 }
