@@ -29,6 +29,7 @@ var codexComparison = comparison{
 		{step{tool: "notes_look", text: "j"}, "DATABASE_URL=" + databaseURL},
 		{step{tool: "slow_look", text: "k"}, "GITHUB_TOKEN=,"},
 		{step{tool: "notes_write", text: "with nobody to approve it"}, "approval"},
+		{step{tool: "list_mcp_resources", input: `{"server":"notes"}`}, "notes://index"},
 		{step{tool: "read_mcp_resource", input: `{"server":"notes","uri":"notes://index"}`}, "No notes."},
 	},
 }

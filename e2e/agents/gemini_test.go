@@ -2,14 +2,31 @@
 
 package agents_test
 
-import "testing"
+import (
+	"regexp"
+	"slices"
+	"testing"
+)
+
+var serversInstructions = regexp.MustCompile(`provided by the tool server .*?end of server instructions`)
+
+// withSortedInstructions is needed since Gemini lists its servers as its reads of one file finish, before it starts any.
+// That order differs between two direct runs too.
+func withSortedInstructions(_ *testing.T, request string) string {
+	sorted := slices.Sorted(slices.Values(serversInstructions.FindAllString(request, -1)))
+	return serversInstructions.ReplaceAllStringFunc(request, func(string) (next string) {
+		next, sorted = sorted[0], sorted[1:]
+		return next
+	})
+}
 
 func TestGeminiNoticesNothing(t *testing.T) {
 	comparison{
 		name: "gemini", config: ".gemini/settings.json", api: generateContent, hasInstructions: true, staying: 1,
-		hidden:  []string{"paused_where"},
-		env:     []string{"GEMINI_API_KEY=mock", "GOOGLE_GEMINI_BASE_URL=@MODEL@"},
-		command: func(*machine) []string { return []string{abs("node_modules/.bin/gemini"), "--prompt", prompt} },
+		inFixedOrder: withSortedInstructions,
+		hidden:       []string{"paused_where"},
+		env:          []string{"GEMINI_API_KEY=mock", "GOOGLE_GEMINI_BASE_URL=@MODEL@"},
+		command:      func(*machine) []string { return []string{abs("node_modules/.bin/gemini"), "--prompt", prompt} },
 		steps: []expectation{
 			{step{tool: "notes_look", text: "i"}, "DATABASE_URL=" + databaseURL},
 			{step{tool: "slow_look", text: "j"}, "DATABASE_URL=, GITHUB_TOKEN=,"},

@@ -30,6 +30,8 @@ type comparison struct {
 	hidden []string
 	// hasInstructions is set if it gives the model the servers' instructions.
 	hasInstructions bool
+	// inFixedOrder, if set, puts in order a part of a request whose order is the agent's own doing.
+	inFixedOrder func(t *testing.T, request string) string
 	// staying is how many entries stay with the agent.
 	staying int
 }
@@ -123,5 +125,9 @@ func (c comparison) converse(m *machine, model *model, folder string, steps []st
 	expect.Written(m.t, m.root+"/journal", "")
 	line := c.command(m)
 	expect.Contains(m.t, m.run(folder, line[0], line[1:]...), lastWords)
-	return conversation{request: model.lastRequest(), journal: m.journal()}
+	request := model.lastRequest()
+	if c.inFixedOrder != nil {
+		request = c.inFixedOrder(m.t, request)
+	}
+	return conversation{request: request, journal: m.journal()}
 }

@@ -37,6 +37,10 @@ func (src Source) Entry(s config.Server) (e Entry, err error) {
 	if s.Scope == config.ScopeShared || s.ScopeImplied {
 		s.Scope = config.ScopeSession
 	}
+	hasDeadCwd := src.Agent == "claude-code" && !s.Cwd.IsZero()
+	if hasDeadCwd {
+		s.Cwd = config.Value{}
+	}
 	switch {
 	case src.Folder != "" && runsFromProject(s, src.Folder):
 		const text = "server %q runs a program of %s by a relative path, which in another folder would be another " +
@@ -60,6 +64,9 @@ func (src Source) Entry(s config.Server) (e Entry, err error) {
 	e.notes, err = from.WriteServerHCL(&block, s, inPlace)
 	if err != nil {
 		return e, err
+	}
+	if hasDeadCwd {
+		e.notes = append(e.notes, fmt.Sprintf("the cwd of %q is left out, since Claude Code ignores it", s.Name))
 	}
 	written, err := config.Parse("entry.hcl", block.Bytes())
 	if err != nil {

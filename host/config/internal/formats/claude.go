@@ -13,6 +13,9 @@ import (
 	"github.com/mooring/mooring/host/config/internal/tree"
 )
 
+// isClaudeCodes reports whether a user-level file is Claude Code's.
+func isClaudeCodes(path string) bool { return isAt(path, ".claude.json", ".config.json") }
+
 // claudePluginRoot returns the folder of the Claude plugin that a file may belong to, or "".
 func claudePluginRoot(path string) string {
 	dir := filepath.Dir(path)

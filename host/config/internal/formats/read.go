@@ -44,7 +44,7 @@ func (r *reader) read(root decode.Field) {
 		r.addServers(file, path)
 	}
 	r.applyDefaultTimeouts(file)
-	if r.file.UserLevel {
+	if r.file.UserLevel && !isClaudeCodes(r.path) { // Claude Code ignores cwd.
 		for i := range r.servers {
 			r.servers[i].findCommandFromCwd()
 		}
