@@ -41,7 +41,7 @@ func report(title, unit string, contenders []contender, figures [][]float64) {
 	for i, c := range contenders {
 		fmt.Printf("  %-24s %10.1f   %.1f to %.1f", c.name, median(figures[i]), slices.Min(figures[i]), slices.Max(figures[i]))
 		if i > 0 {
-			ratios := make([]float64, *rounds)
+			ratios := make([]float64, len(figures[0]))
 			for round := range ratios {
 				ratios[round] = figures[0][round] / figures[i][round]
 			}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/mooring/mooring/e2e/internal/peer"
 	"github.com/mooring/mooring/internal/testing/expect"
 )
 
@@ -69,7 +70,7 @@ func TestOneServerThroughMooringIsThatServer(t *testing.T) {
 	} {
 		t.Run(entry, func(t *testing.T) {
 			direct := seenOf(t, test.direct, &test.call)
-			through := seenOf(t, p.mooring("serve", "--stdio", "--server", entry), &test.call)
+			through := seenOf(t, peer.StoppingWorker(t, p.mooring("serve", "--stdio", "--server", entry)), &test.call)
 			expect.Equal(t, len(through), len(direct))
 			for what, want := range direct {
 				t.Run(what, func(t *testing.T) { expect.Equal(t, through[what], want) })

@@ -12,6 +12,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/mooring/mooring/e2e/internal/peer"
 	"github.com/mooring/mooring/internal/testing/expect"
 )
 
@@ -53,7 +54,7 @@ func TestAClientWithoutRootsReachesOnlyTheFoldersInTheArguments(t *testing.T) {
 	direct := readBoth(home.command(reference("filesystem"), home.path("notes")), "")
 	expect.Contains(t, direct, "Access denied", "a note")
 	for _, started := range []string{home.dir, home.path("elsewhere")} {
-		serve := home.mooring("serve", "--stdio", "-c", home.path("mooring.hcl"))
+		serve := peer.StoppingWorker(t, home.mooring("serve", "--stdio", "-c", home.path("mooring.hcl")))
 		serve.Dir = started
 		expect.Equal(t, readBoth(serve, "notes_"), direct)
 	}

@@ -86,7 +86,7 @@ server "everything" {
 	through := func(t *testing.T, client, endpoint string) map[string]any {
 		p := project{t, t.TempDir()}
 		expect.Written(t, p.path("mooring.hcl"), config)
-		target := []string{abs("../../bin/mooring"), "serve", "--stdio", "--expose", "*"}
+		target := []string{abs("../../bin/mooring"), "serve", "--stdio", "--no-worker", "--expose", "*"}
 		if endpoint == "http" {
 			target = []string{daemon(t, p.mooring("serve", "--listen", "127.0.0.1:0", "--expose", "*"), `MCP at (\S+),`)}
 		}

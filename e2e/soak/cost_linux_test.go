@@ -72,7 +72,7 @@ var fromClients = map[string]costlyShape{
 // cost returns by how much the peak memory of the host and its plugin rises with one request, in messages.
 func cost(t *testing.T, request string) float64 {
 	entry := testserver.Start(t, testserver.Stdio, "-tools=replay,big").Entry("s", "expose = true", `env = { TOKEN = "${SECRET}" }`)
-	m := newMooring(t, newFolder(t, entry+`audit { path = "audit" }`), "serve", "--stdio")
+	m := newMooring(t, newFolder(t, entry+`audit { path = "audit" }`), "serve", "--stdio", "--no-worker")
 	requests, responses := expect.Value(m.StdinPipe())(t), bufio.NewReader(expect.Value(m.StdoutPipe())(t))
 	m.start()
 	exchange := func(request string) string {
