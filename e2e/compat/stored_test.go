@@ -4,6 +4,7 @@ package compat_test
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -125,6 +126,34 @@ func TestTheReleasedRecordOfAnAgentUndoesItsInstall(t *testing.T) {
 
 	u.run(current, 0, "agent", "uninstall", "claude-code")
 	expect.Equal(t, u.read(".claude.json"), original)
+}
+
+func TestAReleasedInstallIsConverted(t *testing.T) {
+	for _, agent := range []struct{ name, path, original string }{
+		{"claude-code", ".claude.json", `{"mcpServers": {"s": {"command": "testserver", "env": {"KEY": "a-literal-key"}}}}`},
+		{"codex", ".codex/config.toml", "[mcp_servers.s]\ncommand = 'testserver'\ndisabled_tools = ['echo']\n"},
+	} {
+		for _, form := range []string{"--replace", "--replace=false"} {
+			t.Run(agent.name+form, func(t *testing.T) {
+				t.Parallel()
+				u := newUser(t, "")
+				expect.OK(t, os.MkdirAll(filepath.Join(u.home, filepath.Dir(agent.path)), 0o700))
+				u.write(agent.path, agent.original)
+				u.run(released, 0, "import", "-c", "mooring.hcl", "--secrets", "file")
+				u.run(released, 0, "agent", "install", agent.name, form, "-c", "mooring.hcl")
+
+				u.run(current, 0, "agent", "install", agent.name, "-c", "mooring.hcl")
+				converted := u.read(agent.path)
+				expect.Contains(t, converted, `"--server", "s"`)
+				expect.Equal(t, strings.Count(converted, "--stdio"), 1)
+				expect.Equal(t, strings.Count(converted, "disabled_tools"), strings.Count(agent.original, "disabled_tools"))
+				expect.Lacks(t, converted, "testserver", "a-literal-key")
+
+				u.run(current, 0, "agent", "uninstall", agent.name)
+				expect.Equal(t, u.read(agent.path), agent.original)
+			})
+		}
+	}
 }
 
 func TestAReleasedAuditLogIsContinued(t *testing.T) { eachRelease(t, auditLogIsContinued) }
