@@ -26,9 +26,16 @@ var wording = regexp.MustCompile(`(?m)^(\[\S+\] )?(stdout |stderr |cmp stdout |!
 // so its check finds them new.
 var changed = regexp.MustCompile(`(?m)^(exits 2 call othr_echo|exits 0 -c filtered.hcl lock --check)$`)
 
+// forEntries matches the checks that an entry for each server has changed. New entries are lazy and have scope
+// "session", those for one folder are imported, and the arguments of a combined entry are in another order.
+var forEntries = regexp.MustCompile(
+	`(?m)^(grep '(scope \+= "project"|required \+= false|"--expose", "fs").*|! stdout one-project)$`)
+
 // upgrade keeps the current command from the servers that the release did not start. An edit would count the tools
 // of entries that are on no test server, and a mistyped prefix asks the nearest server for a suggestion.
+// A combined entry with settings of its owner's is kept only with --replace.
 var upgrade = strings.NewReplacer(
+	"exec mooring agent install windsurf ", "exec mooring agent install --no-check --replace windsurf ",
 	"exec mooring import ", "exec mooring import --no-check ",
 	"exec mooring agent install ", "exec mooring agent install --no-check ",
 	"call othr_echo", "call nobodys_echo",
@@ -73,7 +80,9 @@ func TestCommandsKeepTheirExitCodesAndJSONFields(t *testing.T) {
 func copyWithoutWording(t *testing.T, from, to string) {
 	for _, file := range matching(t, filepath.Join(from, "*.txtar")) {
 		archive := expect.Value(txtar.ParseFile(file))(t)
-		archive.Comment = wording.ReplaceAll(changed.ReplaceAll(archive.Comment, nil), nil)
+		for _, dropped := range []*regexp.Regexp{changed, forEntries, wording} {
+			archive.Comment = dropped.ReplaceAll(archive.Comment, nil)
+		}
 		expect.Written(t, filepath.Join(to, filepath.Base(file)), string(txtar.Format(archive)))
 	}
 }

@@ -14,7 +14,7 @@ type census struct {
 	byServer map[string][]member
 	// strangers are the entries that start their servers directly and match none in the config, by their endpoints.
 	strangers map[string]entry
-	// names counts the entries of each name, less the combined one.
+	// names counts the entries of each name.
 	names map[string]int
 }
 
@@ -34,11 +34,20 @@ func (m member) isDirect() bool { return !m.entry.isMooring && !m.wasTakenOut }
 
 func takeCensus(files []*file, index *merge.Index) census {
 	c := census{byServer: map[string][]member{}, strangers: map[string]entry{}, names: map[string]int{}}
+	for _, f := range files {
+		for _, s := range f.sections {
+			for _, name := range s.document.Names() { // These include entries that are no servers, such as switches.
+				c.names[name]++
+			}
+		}
+	}
 	for _, e := range entriesOf(files) {
+		if !e.isEditable() {
+			c.names[e.name]++
+		}
 		if e.isCombined() {
 			continue
 		}
-		c.names[e.name]++
 		m := member{entry: e, server: e.launch.server}
 		if !e.isMooring {
 			m = matchOf(e, index)

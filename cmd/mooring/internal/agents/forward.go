@@ -97,7 +97,9 @@ func (f forwarder) fields(n needs, entry edit.Values) []edit.Field {
 	d := f.agent.dialect
 	if d.passList != "" {
 		var had []string
-		_ = json.Unmarshal([]byte(entry[d.passList]), &had) // An entry without the list forwards nothing yet.
+		if written := entry[d.passList]; written != "" && json.Unmarshal([]byte(written), &had) != nil {
+			return nil // Its owner has given the list another form. Status reports what it lacks.
+		}
 		named := slices.DeleteFunc(slices.Clone(n.passed), isGlob)
 		all := distinct(had, f.stripped(n.required, n.optional, named, setNow(n.passed), ownVariables))
 		if len(all) == len(distinct(had)) {

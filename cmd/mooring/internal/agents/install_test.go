@@ -180,6 +180,26 @@ url = "https://login.example.com/mcp"
 	expect.Equal(t, m.install("codex", agents.Entries).Rewritten, []string{"login"})
 }
 
+func TestAServerThatOnlyAProjectHasIsAddedOnlyByName(t *testing.T) {
+	m := newMachine(t, exposed("a", "b"))
+	m.withFile("claude-code", `{"projects": {"HOME/work": {}}}`)
+	m.write("work/.mcp.json", `{"mcpServers": {"theirs": {"command": "a"}}}`)
+	expect.Contains(t, problems(m.install("claude-code", agents.Entries)), `"a" is not added`, ".mcp.json")
+	expect.Equal(t, m.install("claude-code", agents.Entries, "a", "b").Added, []string{"a"})
+}
+
+func TestANameThatIsNoServersIsStillTaken(t *testing.T) {
+	m := newMachine(t, exposed("memory"))
+	for agent, content := range map[string]string{
+		"goose":    "extensions:\n  memory:\n    type: builtin\n    enabled: false\n",
+		"opencode": `{"mcp": {"memory": {"enabled": false}}}`,
+	} {
+		path := m.withFile(agent, content)
+		expect.Contains(t, problems(m.install(agent, agents.Entries)), "a different entry of that name")
+		expect.Equal(t, expect.File(t, path), content)
+	}
+}
+
 func TestAPolicyOnCommandsIsNotEvaded(t *testing.T) {
 	m := newMachine(t, exposed("a"))
 	m.write(".claude/settings.json", `{"deniedMcpServers": [{"serverCommand": ["a"]}]}`)

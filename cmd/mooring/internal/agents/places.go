@@ -2,6 +2,7 @@ package agents
 
 import (
 	"cmp"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -89,4 +90,15 @@ func (p places) windsurfFiles() []string {
 // vscodeFiles has the file of the default profile, and then those of the other profiles.
 func vscodeFiles(user string) []string {
 	return append([]string{filepath.Join(user, "mcp.json")}, matching(user, "profiles/*/mcp.json")...)
+}
+
+// matching takes no character of the folder's own path for a part of a glob.
+func matching(folder string, globs ...string) (paths []string) {
+	for _, glob := range globs {
+		names, _ := fs.Glob(os.DirFS(folder), glob) // Each glob is a constant.
+		for _, name := range names {
+			paths = append(paths, filepath.Join(folder, name))
+		}
+	}
+	return paths
 }

@@ -144,18 +144,27 @@ func entryNameFor(server string) string {
 	}, server)
 }
 
+// whyNotAdd returns why the agent must not get an entry of this name for a server, or "".
 func (p *plan) whyNotAdd(s config.Server, name string) string {
 	title := p.agent.Title
-	if other, isThere := p.census.strangers[endpointOf(s)]; isThere {
-		return fmt.Sprintf("%s has that server as %v, with other settings or limits; that entry stays", title, other)
-	} else if p.census.names[name] > 0 {
+	stranger, hasStranger := p.census.strangers[endpointOf(s)]
+	projectFile := p.settings.endpoints[endpointOf(s)]
+	// An entry that a person has asked for by name may widen a server's reach.
+	isAskedFor := p.focus != "" || p.chosen != nil
+	overlay, stripped := p.settings.overlayOf(name, "", changesConnection), p.forwarder.unreachable(s)
+	switch {
+	case hasStranger:
+		return fmt.Sprintf("%s has that server as %v, with other settings or limits; that entry stays", title, stranger)
+	case p.census.names[name] > 0:
 		return fmt.Sprintf("%s has a different entry of that name, which stays", title)
-	} else if path := p.settings.overlayOf(name, "", changesConnection); path != "" {
-		return fmt.Sprintf("%s has an entry of that name, which %s would merge with it", path, title)
-	} else if names := p.forwarder.unreachable(s); len(names) > 0 {
+	case overlay != "":
+		return fmt.Sprintf("%s has an entry of that name, which %s would merge with it", overlay, title)
+	case projectFile != "" && !isAskedFor:
+		return fmt.Sprintf("%s has it only where %s applies", title, projectFile)
+	case len(stripped) > 0:
 		const text = "%s would strip %s; use the keychain (mooring secret set) or a variables_file"
-		return fmt.Sprintf(text, title, strings.Join(names, ", "))
-	} else if p.logins[s.Name] == LoginNeeded {
+		return fmt.Sprintf(text, title, strings.Join(stripped, ", "))
+	case p.logins[s.Name] == LoginNeeded:
 		return fmt.Sprintf("it needs a login; run mooring login %s, and then mooring agent install", s.Name)
 	}
 	return ""

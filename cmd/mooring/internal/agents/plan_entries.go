@@ -16,6 +16,7 @@ func (p *plan) settle(m member) {
 	s, isInConfig := p.servers[m.server]
 	switch {
 	case !p.mayChange(m.server), !e.isEditable(), e.isMooring && !e.isInstalled():
+	case e.isMooring && p.focus != "" && !e.serves(p.in.Config.Path):
 	case m.wasTakenOut && (!isInConfig || !p.agent.mayHave(s)):
 		e.cut() // The agent did not get it through the combined entry either.
 		p.combined[s.Name] = isInConfig && p.in.Form != Entries
@@ -173,9 +174,6 @@ func cutUntilUninstall(m member, original string, withheld []string) {
 // remove takes out the entry of a server that has been removed from the config.
 func (p *plan) remove(m member) {
 	e := m.entry
-	if !sameFile(e.launch.config, p.in.Config.Path) {
-		return
-	}
 	if path := p.settings.overlayOf(e.name, e.section.file.disk.Path, leansOnAnEntry); path != "" {
 		e.amend(nil, []edit.Field{field("enabled", "false")})
 		p.out.note("%v is only switched off, since %s adjusts it, and %s could not read that alone", e, path, p.agent.Title)

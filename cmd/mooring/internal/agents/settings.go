@@ -1,16 +1,14 @@
 package agents
 
 import (
-	"encoding/json"
-	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/mooring/mooring/cmd/mooring/internal/edit"
+	"github.com/mooring/mooring/host/config"
 )
 
 // settingsFiles say where, outside its entries, an agent may name a server: in permissions, switches, hooks and the
@@ -31,17 +29,23 @@ type settings struct {
 	texts map[string]string
 	// overlays has, for the name of an entry, what other files lay over it, by their paths.
 	overlays map[string]map[string]edit.Values
+	// endpoints has the path of the file that defines each server outside the agent's own files, as a project's does.
+	endpoints map[string]string
 }
 
 func readSettings(a Agent, files []*file) settings {
-	s := settings{agent: a, texts: map[string]string{}, overlays: map[string]map[string]edit.Values{}}
+	s := settings{
+		agent: a,
+		texts: map[string]string{}, overlays: map[string]map[string]edit.Values{}, endpoints: map[string]string{},
+	}
 	for _, path := range a.settings.paths() {
-		isOwn := func(f *file) bool { return f.disk.Path == path }
+		isOwn := func(f *file) bool { return sameFile(f.disk.Path, path) }
 		// The agent could not read such a file either.
 		if f, err := edit.Read(path); err == nil && !slices.ContainsFunc(files, isOwn) {
 			s.texts[path] = string(f.Content)
 			if document, err := edit.Open(a.syntax, f.Content, a.key); err == nil {
 				s.addOverlays(path, document)
+				s.addEndpoints(f, document)
 			}
 		}
 	}
@@ -75,6 +79,17 @@ func (s settings) addOverlays(path string, document *edit.Document) {
 	}
 }
 
+func (s settings) addEndpoints(f *edit.File, document *edit.Document) {
+	if document.IsEmpty() {
+		return
+	}
+	if cfg, _ := config.Parse(f.Path, f.Content); cfg != nil { // The faults of one entry leave the others readable.
+		for _, server := range cfg.Servers {
+			s.endpoints[endpointOf(server)] = f.Path
+		}
+	}
+}
+
 func (files settingsFiles) paths() (paths []string) {
 	for folder, globs := range files.user {
 		paths = append(paths, matching(folder, globs...)...)
@@ -88,44 +103,6 @@ func (files settingsFiles) paths() (paths []string) {
 		}
 	}
 	return distinct(paths)
-}
-
-// matching takes no character of the folder's own path for a part of a glob.
-func matching(folder string, globs ...string) (paths []string) {
-	for _, glob := range globs {
-		names, _ := fs.Glob(os.DirFS(folder), glob) // Each glob is a constant.
-		for _, name := range names {
-			paths = append(paths, filepath.Join(folder, name))
-		}
-	}
-	return paths
-}
-
-// knownProjects returns the working folder and those above it, and the folders that agents have on record.
-func knownProjects() (projects []string) {
-	dir, _ := os.Getwd()
-	for ; dir != "" && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		projects = append(projects, dir)
-	}
-	p, _ := findPlaces() // The table of agents could not have been made without them.
-	for path, syntax := range map[string]edit.Syntax{
-		p.claudeFile(): edit.JSON{},
-		filepath.Join(p.codexFolder(), "config.toml"):    edit.TOML{},
-		filepath.Join(p.geminiFolder(), "projects.json"): edit.JSON{},
-	} {
-		if f, err := edit.Read(path); err == nil {
-			if document, err := edit.Open(syntax, f.Content, "projects"); err == nil {
-				projects = append(projects, document.Names()...)
-			}
-		}
-	}
-	var trusted map[string]string
-	if f, err := edit.Read(filepath.Join(p.geminiFolder(), "trustedFolders.json")); err == nil {
-		_ = json.Unmarshal(f.Content, &trusted) // A file that does not parse trusts no folder.
-	}
-	return slices.DeleteFunc(distinct(projects, slices.Collect(maps.Keys(trusted))), func(project string) bool {
-		return !filepath.IsAbs(project)
-	})
 }
 
 // pinningFile returns a file with a policy that would take Mooring for another program than the server, or "".
