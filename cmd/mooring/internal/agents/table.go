@@ -137,7 +137,7 @@ func opencode(p places) Agent {
 			callTimeout: timeoutKey{"timeout", time.Millisecond, time.Minute},
 		},
 		settings: settingsFiles{
-			user:        map[string][]string{folder: own},
+			user:        map[string][]string{folder: own, in(p.home, ".opencode"): own},
 			project:     map[string][]string{".opencode": own, ".": {"opencode.json", "opencode.jsonc"}},
 			areOverlays: true,
 		},

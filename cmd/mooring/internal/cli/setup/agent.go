@@ -42,6 +42,8 @@ func keychain(ctx context.Context, env *command.Env) agents.Keychain {
 type agentEdit struct {
 	agent   agents.Agent
 	outcome agents.Outcome
+	// servers are those that the agent gets through Mooring after an install.
+	servers []string
 	// The text done is for files that were written, and the text unchanged for those that needed no change.
 	done, unchanged, next string
 }

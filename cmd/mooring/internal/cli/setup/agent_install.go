@@ -40,7 +40,7 @@ func newAgentInstall(env *command.Env) *cobra.Command {
 	flags.StringSliceVar(&c.servers, "servers", nil, "install only these `servers` from now on, or '*' for all")
 	flags.BoolVar(&c.replace, "replace", false, "give the agent one entry for all servers")
 	flags.BoolVar(&c.search, "search", false, "give the agent one entry, with one tool to search and one to call")
-	flags.BoolVar(&c.edit.noCheck, "no-check", false, "reach no server, to count its tools or to see if it needs a login")
+	flags.BoolVar(&c.edit.noCheck, "no-check", false, "reach no server, to learn its tools or whether it needs a login")
 	c.edit.addDryRun(cmd)
 	cmd.PreRunE = func(*cobra.Command, []string) error {
 		if flags.Changed("servers") && len(c.servers) == 0 { // A variable that is not set must not select all.
@@ -83,12 +83,31 @@ func (c *agentInstall) run(ctx context.Context, env *command.Env, args []string)
 			reports = append(reports, report)
 		}
 	}
+	editor.Close() // Servers may be slow to start.
+	c.edit.learn(ctx, env, lessonsFor(in.Config, reports)...)
 	hasAllTools := func(report agentEdit) bool { return report.outcome.Changes != nil && !c.search }
 	if i := slices.IndexFunc(reports, hasAllTools); i >= 0 {
 		out := &reports[i].outcome
 		out.Problems = append(out.Problems, c.edit.checkToolCount(ctx, env, editor, out.Changes[0])...)
 	}
 	return errors.Join(append(failures, printInstalls(env, editor, reports, len(args) == 0))...)
+}
+
+// lessonsFor returns the servers of the agents that have changed. Codex waits only a second for a server's tools, so
+// they have to be known by then. A server that is not exposed may be meant for another folder, and is not started here.
+func lessonsFor(cfg *config.Config, reports []agentEdit) (lessons []lesson) {
+	isInstalled := map[string]bool{}
+	for _, report := range reports {
+		for _, server := range report.servers {
+			isInstalled[server] = isInstalled[server] || report.outcome.Changes != nil
+		}
+	}
+	for _, s := range agents.Exposed(cfg) {
+		if isInstalled[s.Name] {
+			lessons = append(lessons, lesson{server: s.Name})
+		}
+	}
+	return lessons
 }
 
 func namedOrFound(names []string) ([]agents.Agent, error) {
@@ -140,7 +159,7 @@ func (c *agentInstall) install(
 	if !wasFound {
 		out.Problems = append(out.Problems, agent.Title+" was not found on this machine")
 	}
-	report := agentEdit{agent: agent, outcome: out}
+	report := agentEdit{agent: agent, outcome: out, servers: status.Servers}
 	path := show.Path(report.path())
 	report.done = fmt.Sprintf("Mooring is now in %s, with %s", path, show.Path(in.Config.Path))
 	report.next = fmt.Sprintf("restart %s. To see what it gets: %s", agent.Title, env.Config.CommandLine("list"))
