@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"context"
+	"errors"
 
 	"github.com/mooring/mooring/internal/mcp/jsonrpc"
 	"github.com/mooring/mooring/internal/mcp/protocol"
@@ -23,7 +24,9 @@ func ping(context.Context, *client, *request) (result, *jsonrpc.Error) { return 
 
 func discover(ctx context.Context, c *client, r *request) (result, *jsonrpc.Error) {
 	intro, err := c.introduce(ctx, r)
-	if err != nil {
+	if errors.Is(err, errOlderEra) {
+		return result{}, failf(jsonrpc.CodeMethodNotFound, "%v", err)
+	} else if err != nil {
 		return result{}, c.translator(r).protocolError(err)
 	}
 	meta := rawjson.Object{{Key: protocol.MetaServerInfo, Value: intro.identity}}

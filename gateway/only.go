@@ -3,12 +3,17 @@ package gateway
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
 	"github.com/mooring/mooring/internal/mcp/protocol"
 	"github.com/mooring/mooring/internal/mcp/rawjson"
 )
+
+// errOlderEra has an agent fall back to the older era, as the server itself would. An agent shows
+// its model other things in each era.
+var errOlderEra = errors.New("this server is of the older era; begin with initialize")
 
 // introduceOnly is introduce for an endpoint that is one server alone. It fails if that server cannot be
 // reached and nothing is known of it, as the client's own connection to the server would.
@@ -26,6 +31,9 @@ func (c *client) introduceOnly(ctx context.Context, r *request) (introduction, e
 	declared, err := run.Tools().Declaration(ctx)
 	if err != nil {
 		return introduction{}, err
+	}
+	if c.endpoint.local && r.modern && protocol.IsLegacy(declared.Protocol) {
+		return introduction{}, errOlderEra
 	}
 	server, _ := rawjson.ParseObject(declared.Capabilities)
 	return introduction{

@@ -139,8 +139,14 @@ func TestOneServerDeclaresWhatItHasAndNoMore(t *testing.T) {
 			t.Parallel()
 			const identity = `{"name":"acme","title":"Acme","version":"2"}`
 			s := declaring(t, `"serverInfo":`+identity+`,"capabilities":`+test.server)
-			c := connectToOnly(t, newGateway(t, s.Entry("s", test.entry)))
-			legacy, modern := c.request("initialize", opening).Fields, c.request("server/discover", modernMeta).Fields
+			g := newGateway(t, s.Entry("s", test.entry))
+			h := g.Handler(gateway.HandlerOptions{Only: "s"}) // On a stream, a client would be sent back to the older era.
+			expect.OK(t, h.SetTokens([]gateway.Token{{Name: "a", Secret: "a"}}))
+			const discover = `{"jsonrpc":"2.0","id":1,"method":"server/discover","params":{` + modernMeta + `}}`
+			discovered := serve(t.Context(), h, http.MethodPost, "a", "", discover,
+				"Mcp-Protocol-Version", "2026-07-28", "Mcp-Method", "server/discover")
+			legacy := connectToOnly(t, g).request("initialize", opening).Fields
+			modern := expect.Value(jsonrpc.Parse(discovered.Body.Bytes()))(t).Fields
 			expect.Equal(t, string(legacy.Get("capabilities")), test.legacy)
 			expect.Equal(t, string(modern.Get("capabilities")), cmp.Or(test.modern, test.legacy))
 			expect.Equal(t, string(legacy.Get("serverInfo")), identity)

@@ -185,3 +185,14 @@ func TestAClientOfADisabledServerHasNoTools(t *testing.T) {
 	expect.Equal(t, toolNames(c.request("tools/list", "")), nil)
 	s.Expect("start", 0)
 }
+
+func TestAnAgentIsSentBackToTheEraOfItsOneServer(t *testing.T) {
+	t.Parallel()
+	for kind, isRefused := range map[testserver.Kind]bool{testserver.Stdio: true, testserver.StdioModern: false} {
+		s := testserver.Start(t, kind)
+		c := connectToOnly(t, newGateway(t, s.Entry("s", perSession)))
+		refusal := c.request("server/discover", modernMeta).Error
+		expect.Equal(t, refusal != nil && refusal.Code == jsonrpc.CodeMethodNotFound, isRefused)
+		expect.Contains(t, string(c.request("initialize", opening).Body), "2025-11-25")
+	}
+}

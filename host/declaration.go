@@ -12,13 +12,15 @@ import (
 
 // A Declaration is what a server says of itself when a session opens. It is redacted.
 type Declaration struct {
-	// Identity is its serverInfo, or nil if it gave none.
+	// Protocol is the revision of MCP that the server speaks. It is empty until a person has signed in.
+	Protocol string
+	// Identity is the server's serverInfo, or nil if it gave none.
 	Identity json.RawMessage
 	// Capabilities are in the form of the server's own era, without those that the run may not use.
 	Capabilities json.RawMessage
 }
 
-// Declaration returns that of the server of a run with [RunOptions.Only]. If none is known, from a cache or from an
+// Declaration describes the one server of a run with [RunOptions.Only]. If no declaration is known from a cache or an
 // earlier session, it starts the server and waits. Until a person has signed in, a server declares only tools.
 func (ts *Toolset) Declaration(ctx context.Context) (Declaration, error) {
 	run, view := ts.run, ts.run.view()
@@ -32,7 +34,7 @@ func (ts *Toolset) Declaration(ctx context.Context) (Declaration, error) {
 	switch s := view.Server(run.opts.Only); {
 	case s != nil && s.Listing != nil:
 		identity, capabilities := content.Declared(run.host.redactor, view, s)
-		return Declaration{Identity: identity, Capabilities: capabilities}, nil
+		return Declaration{Protocol: s.Listing.Protocol, Identity: identity, Capabilities: capabilities}, nil
 	case s != nil && s.Catalog.OffersSignIn:
 		return Declaration{Capabilities: []byte(`{"tools":{}}`)}, nil
 	}

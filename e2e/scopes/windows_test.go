@@ -40,7 +40,7 @@ func TestTwoWindowsInOneProjectKeepTheirOwnPages(t *testing.T) {
 }
 
 func TestServerFilesystemHasExactlyItsWindowsRootsFromTheFirstCall(t *testing.T) {
-	for _, revision := range []string{"2025-11-25", "2026-07-28"} {
+	for _, revision := range []string{"2025-11-25", "2026-07-28"} { // A client of the newer falls back to the older.
 		t.Run(revision, func(t *testing.T) {
 			m, project, a, b := newMachine(t), newFolder(t), newFolder(t), newFolder(t)
 			entry := fmt.Sprintf("command = %q\nargs = [\".\"]", abs("node_modules/.bin/mcp-server-filesystem"))

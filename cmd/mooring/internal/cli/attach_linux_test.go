@@ -28,6 +28,9 @@ func (d *desk) agentOn(p *process, version string, opts *mcp.ClientOptions) (*mc
 	return connect(d.t, &mcp.IOTransport{Reader: responses, Writer: requests}, version, opts), p
 }
 
+// ofEra has a kind of server for each revision. Under --server, a client has the era of its server.
+var ofEra = map[string]testserver.Kind{"2025-11-25": testserver.Stdio, "2026-07-28": testserver.StdioModern}
+
 func eachEra(t *testing.T, test func(t *testing.T, version string)) {
 	for _, version := range []string{"2025-11-25", "2026-07-28"} {
 		t.Run(version, func(t *testing.T) {
@@ -90,7 +93,7 @@ func TestAnAgentOutlivesItsWorkers(t *testing.T) {
 func TestEachServerOfAWorkerCanBeAnEntryOfItsOwn(t *testing.T) {
 	t.Parallel()
 	eachEra(t, func(t *testing.T, version string) {
-		web, mail := testserver.Start(t, testserver.Stdio), testserver.Start(t, testserver.Stdio, "-tools=echo,fail")
+		web, mail := testserver.Start(t, testserver.Stdio), testserver.Start(t, ofEra[version], "-tools=echo,fail")
 		d := newDesk(t, web.Entry("web")+mail.Entry("mail"))
 		worker := d.serve()
 		session, attached := d.agent(version, nil, "--server", "mail")

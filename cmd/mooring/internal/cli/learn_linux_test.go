@@ -28,8 +28,8 @@ func TestAfterAddOrImportANewWindowStartsNoServer(t *testing.T) {
 			learnt := starts()
 
 			d.dir = t.TempDir()
-			for _, version := range []string{legacy, "2026-07-28"} {
-				session, _ := d.agent(version, &mcp.ClientOptions{ElicitationHandler: accepting(nil, nil)}, "--server", "s")
+			for _, agent := range []*mcp.ClientOptions{nil, {ElicitationHandler: accepting(nil, nil)}} {
+				session, _ := d.agent(legacy, agent, "--server", "s")
 				expect.Contains(t, listed(t, session), "echo")
 				expect.Equal(t, len(expect.Value(session.ListPrompts(t.Context(), nil))(t).Prompts), 1)
 				expect.Equal(t, len(expect.Value(session.ListResources(t.Context(), nil))(t).Resources), 1)

@@ -191,7 +191,7 @@ func TestAFlowRuleHoldsAcrossTheEntriesOfOneWindowAndNoFurther(t *testing.T) {
 func TestAKilledWorkerCostsOnlyTheCallInFlight(t *testing.T) {
 	t.Parallel()
 	eachEra(t, func(t *testing.T, version string) {
-		s := testserver.Start(t, testserver.Stdio)
+		s := testserver.Start(t, ofEra[version])
 		d := newDesk(t, s.Entry("s", perSession))
 		session, _ := d.agent(version, nil, "--server", "s")
 		result := make(chan string, 1)

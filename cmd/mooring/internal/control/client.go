@@ -19,14 +19,17 @@ var (
 	ErrMismatch = errors.New("not using the running worker")
 )
 
+// Mismatch returns an [ErrMismatch] with its reason.
+func Mismatch(reason string) error { return fmt.Errorf("%w: %s", ErrMismatch, reason) }
+
 // A Client sends requests to one of the processes that serve a config.
 type Client struct {
 	ConfigPath string
 	Place      Place
 	// OnStandby is called once a request of [StandBy] has been taken.
 	OnStandby func(Process)
-	// Identity is called only if there is a worker. It is nil for the requests that need none.
-	Identity func() Identity
+	// Stamp is zero for the requests that need none.
+	Stamp Stamp
 	// Caller must have an Approver and an Elicitor if it makes calls.
 	Caller host.Caller
 }
@@ -104,11 +107,7 @@ func (c Client) introduce(conn *Conn, req Request) error {
 		return fmt.Errorf("%w: it is another version of Mooring; restart it", ErrMismatch)
 	}
 	_ = conn.SetReadDeadline(time.Time{})
-	o := opening{Request: req, Caller: c.Caller.Name, CanLogIn: c.Caller.Login != nil}
-	if c.Identity != nil {
-		o.Identity = c.Identity().keyed(g.Key)
-	}
-	send(conn, o)
+	send(conn, opening{Request: req, Stamp: c.Stamp, Caller: c.Caller.Name, CanLogIn: c.Caller.Login != nil})
 	return nil
 }
 
@@ -126,7 +125,7 @@ func (c Client) follow(ctx context.Context, conn *Conn, req Request) (Response, 
 		case err != nil:
 			return Response{}, fmt.Errorf("%w: it went away", ErrMismatch)
 		case e.Mismatch != "":
-			return Response{}, fmt.Errorf("%w: %s", ErrMismatch, e.Mismatch)
+			return Response{}, sdk.Tag(errors.New(e.Mismatch), ErrMismatch)
 		case e.Progress != nil && c.Caller.Progress != nil:
 			c.Caller.Progress(*e.Progress)
 		case e.Standby != nil:

@@ -1,31 +1,27 @@
 package control
 
 import (
-	"crypto/hmac"
 	"crypto/sha256"
 	"fmt"
-	"maps"
 	"os"
-	"slices"
 
 	"github.com/mooring/mooring/host/config"
 	"github.com/mooring/mooring/internal/state/lockfile"
 )
 
-// Identity is what a command and a worker must agree on, beyond the config's path. It is as secret as
-// the values that went into it.
-type Identity struct {
-	Config, Lock []byte
-	// References sums up what the config takes from outside the file, but for its servers.
-	References []byte
-	// Servers has the servers that run in the worker's environment. One with scope "session" runs in its client's.
-	Servers map[string]ServerIdentity
+// A Stamp says which config a command has, beyond its path.
+type Stamp struct {
+	Config, Lock digest
+	// ProjectDir is that of [config.Config].
+	ProjectDir string
 }
 
-// A ServerIdentity sums up what one server takes from outside the config.
-type ServerIdentity struct {
-	// Named has its references, its env file and what pass_env names, and Inherited the other variables that it gets.
-	Named, Inherited []byte
+type digest = [sha256.Size]byte
+
+// StampOf reads the lock as it is now. It serves for a config that reads alike in every folder.
+func StampOf(configPath string, content []byte) Stamp {
+	lock, _ := os.ReadFile(lockfile.Path(configPath)) // The host reports a lock that cannot be read.
+	return Stamp{Config: sha256.Sum256(content), Lock: sha256.Sum256(lock)}
 }
 
 // A ConfigFile is a config with the bytes that it was parsed from.
@@ -34,56 +30,68 @@ type ConfigFile struct {
 	Content []byte
 }
 
-// Identity reads the lock and the references as they are now. It has only the servers that matter.
-func (f ConfigFile) Identity(matters func(*config.Server) bool) Identity {
-	cfg := f.Config
-	lock, _ := os.ReadFile(lockfile.Path(cfg.Path)) // The host reports a lock that cannot be read.
-	id := Identity{Config: f.Content, Lock: lock, Servers: map[string]ServerIdentity{}}
-	outside := newOutside(cfg)
-	id.References = outside.ofPlugins()
-	for _, s := range cfg.Servers {
-		if !s.Disabled && s.Err == nil && s.Scope != config.ScopeSession && matters(&s) {
-			id.Servers[s.Name] = ServerIdentity{Named: outside.namedBy(s), Inherited: outside.inheritedBy(s)}
+// Stamp reads the lock as it is now.
+func (f ConfigFile) Stamp() Stamp {
+	stamp := StampOf(f.Config.Path, f.Content)
+	stamp.ProjectDir = f.Config.ProjectDir
+	return stamp
+}
+
+// Identity is what a command must agree on with a worker: the config, and what that takes from outside its file.
+type Identity struct {
+	stamp   Stamp
+	plugins digest
+	// servers has those that run in the worker's environment. One with scope "session" runs in its client's.
+	servers map[string]serverIdentity
+}
+
+// A serverIdentity sums up what one server takes from outside the config.
+type serverIdentity struct {
+	// named has its references, its env file and what pass_env names, and inherited the other variables that it gets.
+	named, inherited digest
+}
+
+// Identity reads the lock and the references as they are now.
+func (f ConfigFile) Identity() Identity {
+	outside := newOutside(f.Config, os.Environ())
+	id := Identity{stamp: f.Stamp(), plugins: outside.ofPlugins(), servers: map[string]serverIdentity{}}
+	for _, s := range f.Config.Servers {
+		if !s.Disabled && s.Err == nil && s.Scope != config.ScopeSession {
+			id.servers[s.Name] = serverIdentity{named: outside.namedBy(s), inherited: outside.inheritedBy(s)}
 		}
 	}
 	return id
 }
 
-// keyed hides an identity under a key that is new for each connection.
-func (id Identity) keyed(key []byte) Identity {
-	keyed := Identity{sum(key, id.Config), sum(key, id.Lock), sum(key, id.References), map[string]ServerIdentity{}}
-	for name, s := range id.Servers {
-		keyed.Servers[name] = ServerIdentity{sum(key, s.Named), sum(key, s.Inherited)}
-	}
-	return keyed
+// A Claim is what a command says of itself, to be served by a worker.
+type Claim struct {
+	Stamp   Stamp
+	Environ []string
+	// Covers reports whether the command wants a server.
+	Covers func(*config.Server) bool
 }
 
-func sum(key, part []byte) []byte {
-	mac := hmac.New(sha256.New, key)
-	mac.Write(part)
-	return mac.Sum(nil)
-}
-
-// difference says why a command's keyed identity does not match the worker's own, or returns "".
-// A person who starts a worker by hand chooses what its children inherit. Otherwise that is compared too,
-// so that no client gets the environment of the one that came first.
-func (id Identity) difference(command Identity, key []byte, place Place) string {
-	matches := func(own, keyed []byte) bool { return hmac.Equal(sum(key, own), keyed) }
+// Difference says why the worker at a place cannot serve a command, or returns "". cfg is the identity's config.
+// A person who starts a worker by hand chooses what its children inherit. For any other worker that is compared
+// too, so that no client gets the environment of the one that came first.
+func (id Identity) Difference(cfg *config.Config, command Claim, place Place) string {
 	const otherValues = "the config's variables or files have other values here"
+	outside := newOutside(cfg, command.Environ)
 	switch {
-	case !matches(id.Config, command.Config):
+	case id.stamp.Config != command.Stamp.Config:
 		return "the config has changed since it was loaded; run: mooring reload"
-	case !matches(id.Lock, command.Lock):
+	case id.stamp.Lock != command.Stamp.Lock:
 		return "the lock has changed since it was loaded; run: mooring reload"
-	case !matches(id.References, command.References):
+	case id.stamp.ProjectDir != command.Stamp.ProjectDir, id.plugins != outside.ofPlugins():
 		return otherValues
 	}
-	for _, name := range slices.Sorted(maps.Keys(command.Servers)) {
-		switch own, theirs := id.Servers[name], command.Servers[name]; {
-		case !matches(own.Named, theirs.Named):
+	for _, s := range cfg.Servers {
+		switch own, isWorkers := id.servers[s.Name]; {
+		case !isWorkers || !command.Covers(&s):
+		case own.named != outside.namedBy(s):
 			return otherValues
-		case place != ByHand && !matches(own.Inherited, theirs.Inherited):
-			return fmt.Sprintf(`the server %q would inherit other variables here; give it scope = "session"`, name)
+		case place != ByHand && own.inherited != outside.inheritedBy(s):
+			return fmt.Sprintf(`the server %q would inherit other variables here; give it scope = "session"`, s.Name)
 		}
 	}
 	return ""

@@ -2,6 +2,7 @@ package control
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"testing"
 
@@ -31,10 +32,10 @@ func TestTheDigestCoversWhatServersTakeFromOutside(t *testing.T) {
 	}
 	plugin "p" { env = { A = "${PLUGIN}" } }
 	client "c" { token = "${CLIENT}" }`)))(t)
-	identity := func() Identity { return ConfigFile{Config: cfg}.Identity(func(*config.Server) bool { return true }) }
+	file := ConfigFile{Config: cfg}
+	identity, command := file.Identity, Request{}
 	differs := func(worker Identity, place Place) bool {
-		key := []byte("a key")
-		return worker.difference(identity().keyed(key), key, place) != ""
+		return worker.Difference(cfg, Claim{Stamp: file.Stamp(), Environ: os.Environ(), Covers: command.Covers}, place) != ""
 	}
 	const always, ifStartedByItself, never = "true true", "false true", "false false"
 	for name, want := range map[string]string{
@@ -50,6 +51,6 @@ func TestTheDigestCoversWhatServersTakeFromOutside(t *testing.T) {
 	expect.Written(t, cfg.Abs("vars"), "A=b")
 	expect.Equal(t, differs(before, ByHand), true)
 
-	web := ConfigFile{Config: cfg}.Identity(func(s *config.Server) bool { return s.Name == "web" })
-	expect.Equal(t, before.difference(web.keyed(nil), nil, ByHand), "")
+	command.Servers = []string{"web"}
+	expect.Equal(t, differs(before, ByHand), false)
 }

@@ -12,33 +12,32 @@ import (
 	"github.com/mooring/mooring/internal/secret/environ"
 )
 
-// outside makes digests of what the parts of a config take from outside the file.
+// outside makes digests of what the parts of a config take from outside the file, in one environment.
 type outside struct {
 	cfg        *config.Config
 	references config.Resolver
 	env        []string
 }
 
-func newOutside(cfg *config.Config) outside {
-	references := cfg.Resolver(nil)
+func newOutside(cfg *config.Config, env []string) outside {
+	references := cfg.Resolver(environ.LookupIn(env))
 	references.Project = cfg.Dir                                                  // Any folder will do.
 	references.Secret = func(config.SecretKey) (string, error) { return "", nil } // The worker has the same stores.
-	return outside{cfg, references, os.Environ()}
+	return outside{cfg, references, env}
 }
 
 // ofPlugins covers all that commands use of the config, but for its servers.
-func (o outside) ofPlugins() []byte {
+func (o outside) ofPlugins() digest {
 	rest := *o.cfg
 	rest.Servers, rest.Clients, rest.OIDC = nil, nil, nil
 	found := o.resolve(rest.Values())
-	found.note("the project", o.cfg.ProjectDir)
 	for _, plugin := range o.cfg.Plugins {
 		found.noteVariables(o.env, environ.Policy{Pass: plugin.PassEnv}.Names)
 	}
 	return found.digest()
 }
 
-func (o outside) namedBy(s config.Server) []byte {
+func (o outside) namedBy(s config.Server) digest {
 	alone := config.Config{Servers: []config.Server{s}}
 	found := o.resolve(alone.Values())
 	found.noteVariables(o.env, environ.Policy{Pass: s.PassEnv}.Names)
@@ -52,7 +51,7 @@ func (o outside) namedBy(s config.Server) []byte {
 // shellVariables differ from one shell to the next, and mean nothing to a server.
 var shellVariables = []string{"PWD", "OLDPWD", "SHLVL", "_", "TERM"}
 
-func (o outside) inheritedBy(s config.Server) []byte {
+func (o outside) inheritedBy(s config.Server) digest {
 	found, policy := facts{}, environ.Policy{Scrubbed: s.ScrubbedEnv}
 	found.noteVariables(o.env, func(name string) bool {
 		if s.Command.IsZero() {
@@ -86,7 +85,6 @@ func (f facts) noteVariables(env []string, matters func(name string) bool) {
 	}
 }
 
-func (f facts) digest() []byte {
-	sum := sha256.Sum256([]byte(strings.Join(slices.Sorted(maps.Keys(f)), "\n")))
-	return sum[:]
+func (f facts) digest() digest {
+	return sha256.Sum256([]byte(strings.Join(slices.Sorted(maps.Keys(f)), "\n")))
 }

@@ -20,15 +20,12 @@ import (
 // may gain fields within a version.
 const protocolVersion = 4
 
-type greeting struct {
-	Version int
-	Key     []byte
-}
+type greeting struct{ Version int }
 
 type opening struct {
-	Request  Request
-	Identity Identity
-	Caller   string
+	Request Request
+	Stamp   Stamp
+	Caller  string
 	// CanLogIn means that the command can show a login.
 	CanLogIn bool
 }

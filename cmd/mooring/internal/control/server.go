@@ -2,7 +2,6 @@ package control
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"io"
 	"net"
@@ -25,13 +24,10 @@ type Server struct {
 
 // A Worker is what a [Server] needs of the process around its host.
 type Worker interface {
-	// Identity returns that of the config in force, or nil while it is being replaced.
-	Identity() *Identity
-	// CatchUp takes up an edit to the config now, if the worker would soon do so by itself.
-	CatchUp(context.Context)
+	// Admit readies the servers of a request, and keeps the worker from ending until leave is called.
+	// If the command must run them itself, the error is a [Mismatch].
+	Admit(context.Context, Request, Stamp) (leave func(), _ error)
 	Reload(context.Context) (host.Changes, error)
-	// Admit readies the servers of a request that matches. The worker stays until leave is called.
-	Admit(context.Context, Request) (leave func(), _ error)
 	// Attach serves MCP on stream, and returns when that is over.
 	Attach(ctx context.Context, req Request, stream io.ReadWriter)
 	// Attached returns the requests of the streams that are open.
@@ -54,15 +50,14 @@ func (s *Server) Serve(ctx context.Context, socket *Socket) {
 			time.Sleep(50 * time.Millisecond)
 			continue
 		}
-		wg.Go(func() { s.serve(ctx, newConn(accepted), socket.place) })
+		wg.Go(func() { s.serve(ctx, newConn(accepted)) })
 	}
 }
 
-func (s *Server) serve(ctx context.Context, conn *Conn, place Place) {
+func (s *Server) serve(ctx context.Context, conn *Conn) {
 	defer conn.Close()
 	defer conn.closeWith(ctx)()
-	key := []byte(rand.Text())
-	send(conn, greeting{Version: protocolVersion, Key: key})
+	send(conn, greeting{Version: protocolVersion})
 	var o opening
 	_ = conn.SetReadDeadline(time.Now().Add(openingTimeout))
 	if conn.decoder.Decode(&o) != nil {
@@ -70,13 +65,9 @@ func (s *Server) serve(ctx context.Context, conn *Conn, place Place) {
 	}
 	_ = conn.SetReadDeadline(time.Time{})
 	if o.Request.needsSameConfig() {
-		if mismatch := s.mismatch(ctx, o.Identity, key, place); mismatch != "" {
-			send(conn, event{Mismatch: mismatch})
-			return
-		}
-		leave, err := s.Worker.Admit(ctx, o.Request)
+		leave, err := s.Worker.Admit(ctx, o.Request, o.Stamp)
 		if errors.Is(err, ErrMismatch) {
-			send(conn, event{Mismatch: "it is stopping"})
+			send(conn, event{Mismatch: err.Error()})
 			return
 		} else if err != nil {
 			send(conn, event{Outcome: &outcome{Err: pack(err)}})
@@ -111,20 +102,6 @@ func (s *Server) serve(ctx context.Context, conn *Conn, place Place) {
 	send(conn, event{Outcome: out})
 	_ = conn.Close()
 	listening.Wait()
-}
-
-func (s *Server) mismatch(ctx context.Context, command Identity, key []byte, place Place) string {
-	difference := func() string {
-		if own := s.Worker.Identity(); own != nil {
-			return own.difference(command, key, place)
-		}
-		return "it is reloading"
-	}
-	if difference() == "" {
-		return ""
-	}
-	s.Worker.CatchUp(ctx)
-	return difference()
 }
 
 func (s *Server) respond(ctx context.Context, req Request, caller host.Caller) (resp Response, err error) {

@@ -35,7 +35,6 @@ func atAddress[T any](path string, use func(*net.UnixAddr) (T, error)) (socket T
 // A Socket is the right to one of a config's places.
 type Socket struct {
 	Path     string
-	place    Place
 	lock     *flock.Flock
 	listener *net.UnixListener
 }
@@ -61,7 +60,7 @@ func Listen(configPath string, place Place) (*Socket, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Socket{Path: path, place: place, lock: flock.New(path + ".lock")}
+	s := &Socket{Path: path, lock: flock.New(path + ".lock")}
 	if locked, err := s.lock.TryLock(); err != nil {
 		return nil, err
 	} else if !locked {

@@ -26,16 +26,17 @@ func TestMain(m *testing.M) {
 // An echoingWorker sends an attached stream back, and has nothing to reload or stop.
 type echoingWorker struct {
 	control.Worker
-	identity control.Identity
+	stamp control.Stamp
 }
-
-func (w echoingWorker) Identity() *control.Identity { return &w.identity }
-
-func (echoingWorker) CatchUp(context.Context) {}
 
 func (echoingWorker) Attached() []control.Request { return nil }
 
-func (echoingWorker) Admit(context.Context, control.Request) (func(), error) { return func() {}, nil }
+func (w echoingWorker) Admit(_ context.Context, _ control.Request, stamp control.Stamp) (func(), error) {
+	if stamp != w.stamp {
+		return nil, control.Mismatch("the config has changed")
+	}
+	return func() {}, nil
+}
 
 func (echoingWorker) Attach(_ context.Context, _ control.Request, stream io.ReadWriter) {
 	_, _ = io.Copy(stream, stream)
@@ -48,8 +49,8 @@ func startWorker(t *testing.T, entry string) (_ control.Client, stop func()) {
 	h := expect.Value(host.Open(t.Context(), cfg, host.Options{Plugins: bundled.Plugins()}))(t)
 	t.Cleanup(h.Close)
 	socket := expect.Value(control.Listen(cfg.Path, control.ByHand))(t)
-	identity := control.ConfigFile{Config: cfg, Content: []byte(entry)}.Identity(control.Request{}.Covers)
-	server := &control.Server{Host: h, Process: control.Process{PID: 7}, Worker: echoingWorker{identity: identity}}
+	stamp := control.StampOf(cfg.Path, []byte(entry))
+	server := &control.Server{Host: h, Process: control.Process{PID: 7}, Worker: echoingWorker{stamp: stamp}}
 	ctx, cancel := context.WithCancel(t.Context())
 	var serving sync.WaitGroup
 	serving.Go(func() { server.Serve(ctx, socket) })
@@ -59,7 +60,7 @@ func startWorker(t *testing.T, entry string) (_ control.Client, stop func()) {
 		serving.Wait()
 	}
 	t.Cleanup(stop)
-	return control.Client{ConfigPath: cfg.Path, Identity: func() control.Identity { return identity }}, stop
+	return control.Client{ConfigPath: cfg.Path, Stamp: stamp}, stop
 }
 
 type approver func(context.Context, sdk.Approval) (sdk.Decision, error)
@@ -85,7 +86,7 @@ func TestAConfigHasOneWorkerAtATime(t *testing.T) {
 func TestAnotherIdentityGetsOnlyTheStatus(t *testing.T) {
 	s := testserver.Start(t, testserver.HTTP)
 	client, _ := startWorker(t, s.Entry("s"))
-	client.Identity = func() control.Identity { return control.Identity{Config: []byte("other")} }
+	client.Stamp = control.StampOf(client.ConfigPath, []byte("other"))
 	_, err := client.Do(t.Context(), calling("s_echo", ""))
 	expect.Error(t, err, control.ErrMismatch, "the config has changed")
 	s.Expect("call echo", 0)

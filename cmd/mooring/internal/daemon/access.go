@@ -28,7 +28,7 @@ type access struct {
 
 func (d *Daemon) accessFor(file control.ConfigFile) (a *access, err error) {
 	cfg := file.Config
-	a = &access{identity: new(file.Identity(func(*config.Server) bool { return true }))}
+	a = &access{identity: new(file.Identity())}
 	if d.flags.Listen == "" {
 		return a, nil
 	}

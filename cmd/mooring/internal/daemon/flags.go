@@ -60,6 +60,12 @@ func (f Flags) Covers(s *config.Server) bool {
 	return s.Name == f.Server && Exposure{f.Server}.Covers(s)
 }
 
+// IsEntryOf reports whether serve --stdio --server may be started for a server by that name. That holds of a
+// server that is disabled too, so that its agent stays connected and gets the tools when it is enabled.
+func IsEntryOf(name string, s config.Server) bool {
+	return s.Name == name && (s.Expose == nil || *s.Expose)
+}
+
 // Attachment returns the request with which the client of the flags' stream attaches to a worker.
 func (f Flags) Attachment() control.Request {
 	return control.Request{

@@ -22,13 +22,27 @@ type worker struct {
 	attached []*control.Request
 }
 
-func (w *worker) Identity() *control.Identity { return w.daemon.access.Load().identity }
-
 func (w *worker) Reload(ctx context.Context) (host.Changes, error) { return w.daemon.reload(ctx) }
 
 func (w *worker) Stop() { w.stop() }
 
-func (w *worker) CatchUp(ctx context.Context) {
+// mismatch says why the worker cannot serve a command, or returns "".
+func (w *worker) mismatch(req control.Request, stamp control.Stamp) string {
+	d := w.daemon
+	identity, cfg := d.access.Load().identity, d.config.Load()
+	isEntry := func(s config.Server) bool { return IsEntryOf(req.Only, s) }
+	switch {
+	case identity == nil:
+		return "it is reloading"
+	case req.Only != "" && !req.Resumed && !slices.ContainsFunc(cfg.Servers, isEntry):
+		return "it has no such server"
+	}
+	claim := control.Claim{Stamp: stamp, Environ: req.Environ, Covers: selectionOf(req)}
+	return identity.Difference(cfg, claim, d.flags.Place)
+}
+
+// catchUp takes up an edit to the config now, if the worker would soon do so by itself.
+func (w *worker) catchUp(ctx context.Context) {
 	if d := w.daemon; d.flags.Watch {
 		d.reloading.Lock()
 		defer d.reloading.Unlock()
@@ -38,13 +52,19 @@ func (w *worker) CatchUp(ctx context.Context) {
 	}
 }
 
-func (w *worker) Admit(ctx context.Context, req control.Request) (leave func(), err error) {
+func (w *worker) Admit(ctx context.Context, req control.Request, stamp control.Stamp) (leave func(), err error) {
+	if w.mismatch(req, stamp) != "" {
+		w.catchUp(ctx)
+		if reason := w.mismatch(req, stamp); reason != "" {
+			return nil, control.Mismatch(reason)
+		}
+	}
 	if w.occupancy == nil {
 		return func() {}, nil
 	}
 	leave, ok := w.occupancy.enter(req.Op == control.Attach)
 	if !ok {
-		return nil, control.ErrMismatch
+		return nil, control.Mismatch("it is stopping")
 	}
 	if err = w.startWanted(ctx, req); err == nil && req.Op == control.Attach {
 		err = w.awaitShared(ctx, req)

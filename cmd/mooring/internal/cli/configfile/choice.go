@@ -98,19 +98,24 @@ func (c *Choice) Read() (control.ConfigFile, error) {
 	if err != nil {
 		return control.ConfigFile{}, err
 	}
-	file, err := os.Open(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return control.ConfigFile{}, fmt.Errorf("the config %s does not exist; check -c and MOORING_CONFIG", path)
-	} else if err != nil {
-		return control.ConfigFile{}, err
-	}
-	defer file.Close()
-	content, err := io.ReadAll(io.LimitReader(file, config.MaxFileBytes+1))
+	content, err := Content(path)
 	if err != nil {
 		return control.ConfigFile{}, err
 	}
 	cfg, err := config.Parse(path, content)
 	return control.ConfigFile{Config: cfg, Content: content}, err
+}
+
+// Content reads no more of a config than it takes to tell that it is too large.
+func Content(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("the config %s does not exist; check -c and MOORING_CONFIG", path)
+	} else if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, config.MaxFileBytes+1))
 }
 
 // CommandLine returns the text of another command on the same config, for advice.

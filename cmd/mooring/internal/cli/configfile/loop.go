@@ -63,7 +63,7 @@ func RefuseLoop(cfg *config.Config) (release func(), _ error) {
 	if problems := SelfStarts(cfg); problems != nil {
 		return nil, problems
 	}
-	if isOpenInAncestor(cfg.Path) {
+	if IsOpenInAncestor(cfg.Path) {
 		return nil, errors.New("a server of " + cfg.Path + " starts Mooring on that same config, " + loopRemedy)
 	}
 	return MarkInUse(cfg), nil
@@ -79,8 +79,8 @@ func MarkInUse(cfg *config.Config) (release func()) {
 	return func() {}
 }
 
-// isOpenInAncestor reports whether a Mooring that this process descends from has a file open.
-func isOpenInAncestor(path string) bool {
+// IsOpenInAncestor reports whether a Mooring that this process descends from has a file open.
+func IsOpenInAncestor(path string) bool {
 	for pid := strconv.Itoa(os.Getppid()); pid != "" && pid != "0"; pid = parentOf(pid) {
 		if !SameFile("/proc/"+pid+"/exe", "/proc/self/exe") {
 			continue

@@ -7,16 +7,17 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
 	"github.com/mooring/mooring/cmd/mooring/internal/cli/command"
+	"github.com/mooring/mooring/cmd/mooring/internal/cli/configfile"
 	"github.com/mooring/mooring/cmd/mooring/internal/cli/source"
 	"github.com/mooring/mooring/cmd/mooring/internal/control"
 	"github.com/mooring/mooring/cmd/mooring/internal/daemon"
 	"github.com/mooring/mooring/cmd/mooring/internal/ownworker"
 	"github.com/mooring/mooring/cmd/mooring/internal/relay"
-	"github.com/mooring/mooring/host/config"
 	"github.com/mooring/mooring/internal/async"
 	"github.com/mooring/mooring/sdk"
 )
@@ -49,14 +50,10 @@ type attachment struct {
 	own *ownDaemon
 }
 
-// attach relays standard input and output to a matching worker, and then to each worker that follows.
-func attach(ctx context.Context, env *command.Env, file control.ConfigFile, f daemon.Flags) error {
-	at := &attachment{env: env, flags: f}
-	worker, err := at.find(ctx, file)
-	if err != nil {
-		return err
-	}
-	err = relay.Run(ctx, worker, relay.Options{Agent: stream{env.Stdin, env.Stdout}, Next: at.next, Drain: f.Drain})
+// relay carries standard input and output to a worker, and then to each worker that follows.
+func (at *attachment) relay(ctx context.Context, worker relay.Worker) error {
+	agent := stream{at.env.Stdin, at.env.Stdout}
+	err := relay.Run(ctx, worker, relay.Options{Agent: agent, Next: at.next, Drain: at.flags.Drain})
 	if at.own != nil {
 		return at.own.stop()
 	}
@@ -66,21 +63,43 @@ func attach(ctx context.Context, env *command.Env, file control.ConfigFile, f da
 	return err
 }
 
+// findRunning attaches an entry of one server to a worker that has the config's bytes, or returns nil. It does not
+// parse the config, which would cost each of an agent's entries memory for all the others.
+func (at *attachment) findRunning(ctx context.Context) relay.Worker {
+	path, err := at.env.Config.AbsolutePath()
+	if err != nil || at.flags.Server == "" || filepath.Ext(path) != ".hcl" || !isRegular(path) {
+		return nil
+	}
+	content, err := configfile.Content(path)
+	if err != nil || configfile.IsOpenInAncestor(path) {
+		return nil
+	}
+	for _, client := range control.Shareable(path) {
+		client.Stamp = control.StampOf(path, content)
+		if worker, err := at.dial(ctx, client); err == nil {
+			return worker
+		}
+	}
+	return nil // The longer way says what is wrong.
+}
+
 // find attaches to the worker that a person has started, or else to that of this build, which it starts if it must.
 func (at *attachment) find(ctx context.Context, file control.ConfigFile) (relay.Worker, error) {
-	worker, err := at.dial(ctx, control.Client{ConfigPath: file.Config.Path}, file)
+	worker, err := at.dial(ctx, byHand(file))
 	if !source.NoWorkerTook(at.env, err) {
 		return worker, err
-	} else if !mayHaveOwnWorker(file.Config) {
-		return nil, control.ErrAbsent
+	} else if !isRegular(file.Config.Path) || file.Config.ProjectDir != "" {
+		return nil, control.ErrAbsent // A process in another folder would not read that config alike.
 	}
 	for starts := 0; ; starts++ {
 		client, err := control.OfThisBuild(file.Config.Path)
-		if err == nil {
-			worker, err = at.dial(ctx, client, file)
+		if err != nil {
+			return nil, cannotStart(err)
 		}
+		client.Stamp = file.Stamp()
+		worker, err = at.dial(ctx, client)
 		// A worker that was just leaving is followed by another.
-		if isGone := control.IsUntaken(err) && !client.IsListening(); !isGone && client.Place != control.ByHand {
+		if isGone := control.IsUntaken(err) && !client.IsListening(); !isGone {
 			return worker, err
 		} else if starts == maxStarts {
 			return nil, cannotStart(errors.New("it ends at once"))
@@ -97,17 +116,19 @@ func cannotStart(cause error) error {
 	return sdk.Tag(fmt.Errorf("no worker could start, so this process starts the servers: %v", cause), control.ErrMismatch)
 }
 
-// mayHaveOwnWorker is false of a config that a process in another folder would not read alike.
-func mayHaveOwnWorker(cfg *config.Config) bool {
-	info, err := os.Stat(cfg.Path)
-	return err == nil && info.Mode().IsRegular() && cfg.ProjectDir == ""
+func isRegular(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
 }
 
-func (at *attachment) dial(ctx context.Context, client control.Client, file control.ConfigFile) (relay.Worker, error) {
-	client.Identity = func() control.Identity { return file.Identity(at.flags.Covers) }
+func byHand(file control.ConfigFile) control.Client {
+	return control.Client{ConfigPath: file.Config.Path, Place: control.ByHand, Stamp: file.Stamp()}
+}
+
+func (at *attachment) dial(ctx context.Context, client control.Client) (relay.Worker, error) {
 	conn, resp, err := client.Open(ctx, at.flags.Attachment())
 	if err == nil && resp.Process.PID == at.last.PID && resp.Process.Started.Equal(at.last.Started) {
-		err = fmt.Errorf("%w: it has dropped this client once", control.ErrMismatch)
+		err = control.Mismatch("it has dropped this client once")
 	}
 	if err != nil {
 		if conn != nil {
@@ -139,7 +160,7 @@ func (at *attachment) next(ctx context.Context) (relay.Worker, error) {
 		} else if isLate {
 			return nil, err
 		} else if err == nil {
-			if worker, err := at.dial(ctx, control.Client{ConfigPath: file.Config.Path}, file); err == nil {
+			if worker, err := at.dial(ctx, byHand(file)); err == nil {
 				return worker, nil
 			}
 		}

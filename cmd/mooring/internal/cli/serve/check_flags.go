@@ -10,8 +10,8 @@ import (
 	"github.com/mooring/mooring/host/config"
 )
 
-// checkFlags refuses flags of serve that do not go together, or that would offer nothing of cfg.
-func checkFlags(f daemon.Flags, cfg *config.Config) error {
+// checkFlags refuses flags of serve that do not go together.
+func checkFlags(f daemon.Flags) error {
 	switch endpoint := f.Stdio || f.Listen != ""; {
 	case f.Listen == "" && (f.NoAuth || f.TLSCert != "" || f.Hosts != nil):
 		return errors.New("--no-auth, --tls-cert and --allow-host go with --listen")
@@ -21,9 +21,15 @@ func checkFlags(f daemon.Flags, cfg *config.Config) error {
 		return errors.New("--server, --expose and --search go with --stdio or --listen")
 	case !f.Stdio && (f.Narrowing.Only != nil || f.Narrowing.Except != nil):
 		return errors.New("--only and --except go with --stdio")
-	case !endpoint:
+	}
+	return nil
+}
+
+// checkOffer refuses flags that would offer nothing of cfg.
+func checkOffer(f daemon.Flags, cfg *config.Config) error {
+	if !f.Stdio && f.Listen == "" {
 		return nil
-	case f.Server != "":
+	} else if f.Server != "" {
 		return checkOnlyServer(f, cfg)
 	}
 	named := slices.DeleteFunc(slices.Clone(f.Expose), func(name string) bool { return name == "*" })
@@ -49,10 +55,7 @@ func checkOnlyServer(f daemon.Flags, cfg *config.Config) error {
 	if err := configfile.CheckServers(cfg, []string{f.Server}); err != nil {
 		return fmt.Errorf("--server: %w", err)
 	}
-	// An agent's entry for a server that is disabled stays connected, so that it gets the tools when that is enabled.
-	isOffered := func(s config.Server) bool {
-		return f.Covers(&s) || f.Stdio && s.Name == f.Server && (s.Expose == nil || *s.Expose)
-	}
+	isOffered := func(s config.Server) bool { return f.Covers(&s) || f.Stdio && daemon.IsEntryOf(f.Server, s) }
 	if !slices.ContainsFunc(cfg.Servers, isOffered) {
 		return fmt.Errorf("--server: the entry %q is disabled, or has expose = false", f.Server)
 	}

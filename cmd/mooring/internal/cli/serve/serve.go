@@ -85,25 +85,33 @@ func (c *serve) attachOrServe(ctx context.Context, env *command.Env) error {
 	if !env.Stderr.IsTerminal() { // A terminal first shows which servers are starting.
 		env.Stderr.Detach()
 	}
+	if err := errors.Join(checkFlags(c.flags), c.flags.NormalizeOrigins()); err != nil {
+		return err
+	}
+	c.flags.Window, c.flags.NoWorker = window.Parent(), env.NoWorker
+	// An agent may start this command in a folder that somebody else has written.
+	if path, _ := env.Config.AbsolutePath(); c.flags.Stdio && env.Config.HidesUsers(path) {
+		env.Stderr.Warn("%s is used in place of your own config; to choose one, add -c", path)
+	}
+	at, mayAttach := &attachment{env: env, flags: c.flags}, c.flags.Stdio && !env.NoWorker
+	if mayAttach {
+		if worker := at.findRunning(ctx); worker != nil {
+			return at.relay(ctx, worker)
+		}
+	}
 	file, err := env.LoadConfigFile()
 	if err != nil {
 		return err
-	}
-	cfg := file.Config
-	if err := errors.Join(checkFlags(c.flags, cfg), c.flags.NormalizeOrigins(), env.RefuseLoop(cfg)); err != nil {
+	} else if err := errors.Join(checkOffer(c.flags, file.Config), env.RefuseLoop(file.Config)); err != nil {
 		return err
 	}
-	c.flags.Window = window.Parent()
-	// An agent may start this command in a folder that somebody else has written.
-	if c.flags.Stdio && env.Config.HidesUsers(cfg.Path) {
-		env.Stderr.Warn("%s is used in place of your own config; to choose one, add -c", cfg.Path)
-	}
-	if c.flags.Stdio && !env.NoWorker {
-		if err := attach(ctx, env, file, c.flags); !source.NoWorkerTook(env, err) {
+	if mayAttach {
+		if worker, err := at.find(ctx, file); err == nil {
+			return at.relay(ctx, worker)
+		} else if !source.NoWorkerTook(env, err) {
 			return err
 		}
 	}
-	c.flags.NoWorker = env.NoWorker
 	return runDaemon(ctx, env, file, c.flags, stream{env.Stdin, env.Stdout}, nil)
 }
 

@@ -50,8 +50,7 @@ func (s *Source) Config() *config.Config { return s.file.Config }
 func (s *Source) Do(ctx context.Context, req control.Request) (control.Response, error) {
 	req.Project, req.Environ = control.WorkingDir(), os.Environ()
 	if s.own == nil && !s.alone {
-		worker := control.Client{ConfigPath: s.Config().Path, Caller: s.Caller}
-		worker.Identity = func() control.Identity { return s.file.Identity(req.Covers) }
+		worker := control.Client{ConfigPath: s.Config().Path, Stamp: s.file.Stamp(), Caller: s.Caller}
 		if resp, err := worker.Any(ctx, req); !NoWorkerTook(s.env, err) {
 			return resp, err
 		}
