@@ -21,10 +21,13 @@ type translator struct {
 	req *request
 	// operator and search are those of [StreamOptions].
 	operator, search bool
+	// standsIn means that the endpoint is one server alone, on a stream.
+	standsIn bool
 }
 
 func (c *client) translator(r *request) translator {
-	return translator{req: r, operator: c.endpoint.opts.Operator, search: c.endpoint.opts.Search}
+	opts := &c.endpoint.opts
+	return translator{req: r, operator: opts.Operator, search: opts.Search, standsIn: c.endpoint.local && opts.Only != ""}
 }
 
 // outcome translates a result or an error. lacked is nil unless the client could not be asked something meanwhile.
@@ -46,7 +49,23 @@ func (t translator) outcome(res host.Result, err error, lacked *missingCapabilit
 	if protocol.Lookup(r.Method).Capability == "resources" {
 		fields = freshFor(r, ttl, fields)
 	}
+	if t.standsIn && r.modern && r.Method == protocol.ReadResource {
+		fields = asTheServerSent(fields, res.Raw)
+	}
 	return fields, nil
+}
+
+// asTheServerSent puts back what a read says of its server and of caches, since an agent may give its model the whole
+// result. A stream has one client, so no cache stands between that client and another.
+func asTheServerSent(fields rawjson.Object, sent []byte) rawjson.Object {
+	original, _ := rawjson.ParseObject(sent)
+	if original.String("cacheScope") == "public" {
+		fields = fields.With("cacheScope", rawjson.Quote("public"))
+	}
+	if identity := original.Object("_meta").Get(protocol.MetaServerInfo); rawjson.IsObject(identity) {
+		fields = fields.With("_meta", fields.Object("_meta").With(protocol.MetaServerInfo, identity).Bytes())
+	}
+	return fields
 }
 
 // protocolError is for a failure that no model will read.
