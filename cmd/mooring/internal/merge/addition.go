@@ -18,7 +18,8 @@ type addition struct {
 }
 
 // settled returns the entry as it is written. It gives each agent's model what that agent's own entry gave it.
-func (a *addition) settled() Entry {
+// referenced are the variables that the config refers to.
+func (a *addition) settled(referenced map[string]bool) Entry {
 	e, all := a.first, slices.Concat([]Entry{a.first}, a.twins)
 	for _, member := range all {
 		e.ConnectTimeout = max(e.ConnectTimeout, member.ConnectTimeout)
@@ -28,14 +29,14 @@ func (a *addition) settled() Entry {
 		}
 	}
 	if e.from.Agent == "" {
-		return e
+		return e.keepingOwn(referenced)
 	}
 	for _, twin := range a.twins {
 		// An instance inherits from its own client, so a server still gets little under an agent that passes little.
 		e.ScrubbedEnv = e.ScrubbedEnv || twin.ScrubbedEnv
 		e.hadWholeEnvironment = e.hadWholeEnvironment || twin.hadWholeEnvironment
 	}
-	e = e.ForImport()
+	e = e.ForImport().keepingOwn(referenced)
 	e.Server = withCommonLimits(e.Server, all)
 	// Mooring offers a server to other agents only if some agent has it, everywhere, with no more limits than these.
 	isAsWide := func(member Entry) bool {

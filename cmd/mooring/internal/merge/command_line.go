@@ -2,13 +2,13 @@ package merge
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/mooring/mooring/host/config"
 	"github.com/mooring/mooring/internal/secret/redact"
+	"github.com/mooring/mooring/internal/text/lazyregexp"
 )
 
 // A commandLine is an entry's command and arguments, with their references as they are written. The words of a
@@ -18,7 +18,7 @@ type commandLine []string
 func commandLineOf(s config.Server) commandLine {
 	line := commandLine{s.Command.String()}
 	for _, arg := range s.Args {
-		if shellOption.MatchString(line[len(line)-1]) {
+		if shellOption().MatchString(line[len(line)-1]) {
 			line = append(line, strings.Fields(arg.String())...)
 		} else {
 			line = append(line, arg.String())
@@ -36,15 +36,15 @@ var (
 	// Most options of a launcher have no value, and most options of a container engine have one.
 	launcherOptionsWithValue = strings.Fields(`--python --with --directory --project --index --index-url --env-file
 		--extra-index-url --default-index --registry --prefix --cache --require --import -r -cp -e`)
-	engineOptionWithoutValue = regexp.MustCompile(
+	engineOptionWithoutValue = lazyregexp.New(
 		`^(-[ditqPT]+|-[evp].+|--(rm|init|interactive|tty|detach|quiet|privileged|read-only))$`)
 
 	// engineVariableOption matches two words with a NUL between them, of which the second ends in the name.
-	engineVariableOption = regexp.MustCompile(
+	engineVariableOption = lazyregexp.New(
 		`(?:^|\x00)(?:(?:-[dit]*e|--env)[=\x00]([A-Za-z_]\w*)|-e([A-Z_][A-Z0-9_]*))$`)
-	shellOption    = regexp.MustCompile(`^(-[eil]?c|/c)$`)
-	assignment     = regexp.MustCompile(`^\w+=($|[^=])`)
-	variableInText = regexp.MustCompile(`\$\{?([A-Za-z_]\w*)`)
+	shellOption    = lazyregexp.New(`^(-[eil]?c|/c)$`)
+	assignment     = lazyregexp.New(`^\w+=($|[^=])`)
+	variableInText = lazyregexp.New(`\$\{?([A-Za-z_]\w*)`)
 )
 
 // programName returns python for /usr/bin/python3.12, and npx for C:\node\npx.cmd.
@@ -60,7 +60,7 @@ func (line commandLine) containerVariables() (names []string) {
 	isEngine := func(word string) bool { return slices.Contains(containerEngines, programName(word)) }
 	engine := slices.IndexFunc(line, isEngine)
 	for i := engine + 1; engine >= 0 && i < len(line); i++ {
-		match := engineVariableOption.FindStringSubmatch(line[i-1] + "\x00" + line[i])
+		match := engineVariableOption().FindStringSubmatch(line[i-1] + "\x00" + line[i])
 		if match == nil {
 			continue
 		}
@@ -78,12 +78,12 @@ func (line commandLine) packageName() string {
 	for i := 0; i < len(line); i++ {
 		switch word := line[i]; {
 		case strings.HasPrefix(word, "-"):
-			engineTakesValue := !strings.Contains(word, "=") && !engineOptionWithoutValue.MatchString(word)
+			engineTakesValue := !strings.Contains(word, "=") && !engineOptionWithoutValue().MatchString(word)
 			takesValue := isEngine && engineTakesValue || !isEngine && slices.Contains(launcherOptionsWithValue, word)
 			if takesValue && i+1 < len(line) && !strings.HasPrefix(line[i+1], "-") {
 				i++
 			}
-		case slices.Contains(subcommands, word), assignment.MatchString(word):
+		case slices.Contains(subcommands, word), assignment().MatchString(word):
 		case !isEngine && slices.Contains(containerEngines, programName(word)):
 			isEngine = true
 		case isEngine || !slices.Contains(launchers, programName(word)):
@@ -126,7 +126,7 @@ func sharesAWord(s config.Server, variable string) bool {
 func variablesInText(s config.Server) (names []string) {
 	for _, arg := range s.Args {
 		text, _ := arg.Literal()
-		for _, match := range variableInText.FindAllStringSubmatch(text, -1) {
+		for _, match := range variableInText().FindAllStringSubmatch(text, -1) {
 			names = append(names, match[1])
 		}
 	}

@@ -2,13 +2,13 @@ package merge
 
 import (
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/mooring/mooring/host/config"
 	"github.com/mooring/mooring/internal/secret/environ"
 	"github.com/mooring/mooring/internal/secret/redact"
+	"github.com/mooring/mooring/internal/text/lazyregexp"
 )
 
 // This file decides which variables a new entry passes on. The decision is written into the entry's pass_env, so
@@ -31,6 +31,15 @@ func (e Entry) ForImport() Entry {
 	return e.completed(slices.Concat(namedVariables(e.Server), exported(isOwn)))
 }
 
+// keepingOwn passes those of an entry's own variables that it would lose because another entry refers to them, as the
+// server "aws" would lose AWS_REGION.
+func (e Entry) keepingOwn(referenced map[string]bool) Entry {
+	if !e.hadWholeEnvironment {
+		return e
+	}
+	return e.completed(exported(func(name string) bool { return referenced[name] && sharesAWord(e.Server, name) }))
+}
+
 func (e Entry) completed(variables []string) Entry {
 	if e.Command.IsZero() {
 		return e
@@ -49,15 +58,16 @@ func (e Entry) completed(variables []string) Entry {
 func (e Entry) Passed() []string { return e.PassEnv[len(e.statedPassEnv):] }
 
 // Withheld returns the variables of this process that the entry's server will not get when it runs as served, among
-// those that the entry names and the credentials that its agent gave it.
-func (e Entry) Withheld(served config.Server) []string {
+// those that the entry names and those that its agent gave it.
+func (x *Index) Withheld(e Entry, served config.Server) []string {
 	if e.Command.IsZero() || e.Disabled {
 		return nil
 	}
 	named, referred := namedVariables(e.Server), (&config.Config{Servers: []config.Server{served}}).Variables()
-	inherited := environ.Policy{Scrubbed: served.ScrubbedEnv}
+	inherited := environ.Policy{Scrubbed: served.ScrubbedEnv, Referenced: x.referenced}
 	return exported(func(name string) bool {
-		isWanted := slices.Contains(named, name) || e.hadWholeEnvironment && redact.CredentialName(name)
+		isScrubbed := redact.CredentialName(name) || x.referenced[name]
+		isWanted := slices.Contains(named, name) || e.hadWholeEnvironment && isScrubbed
 		arrives := inherited.Inherits(name) || decides(served, name) || slices.Contains(referred, name)
 		return isWanted && !arrives
 	})
@@ -71,7 +81,7 @@ func (e Entry) passesAlike(s config.Server) bool {
 	isForeign := func(name string) bool {
 		isNamed := slices.Contains(commandLineOf(s).containerVariables(), name) ||
 			slices.Contains(variablesInText(s), name)
-		isAutomatic := isNamed || environ.IsLocation(name) || isOwnCredential(s, name)
+		isAutomatic := isNamed || environ.IsLocation(name) || name == environ.SSHAgent || sharesAWord(s, name)
 		return !isAutomatic && !slices.Contains(e.statedPassEnv, name)
 	}
 	return !slices.ContainsFunc(e.statedPassEnv, isLacking) &&
@@ -96,13 +106,13 @@ func decides(s config.Server, name string) bool {
 }
 
 // plainName is safe to print, and is no glob.
-var plainName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+var plainName = lazyregexp.New(`^[A-Za-z_]\w*$`)
 
 // exported returns the names of this process's variables that are wanted and that a child could get, sorted.
 func exported(isWanted func(name string) bool) (names []string) {
 	for _, entry := range os.Environ() {
 		name, value, _ := strings.Cut(entry, "=")
-		if value != "" && plainName.MatchString(name) && environ.MayPass(name) && isWanted(name) {
+		if value != "" && plainName().MatchString(name) && environ.MayPass(name) && isWanted(name) {
 			names = append(names, name)
 		}
 	}

@@ -24,6 +24,8 @@ type Index struct {
 	sources  map[*config.Config]siblings
 	// claims has, for a file and an entry of the config, the name of the file's entry that it stands for.
 	claims map[claim]string
+	// referenced are the variables that the config refers to. A scrubbed environment has none of them.
+	referenced map[string]bool
 }
 
 type claim struct{ file, twin string }
@@ -39,11 +41,12 @@ func NewIndex(ctx context.Context, cfg *config.Config, opts host.Options) (*Inde
 		plugins: plugins, secret: secret, connections: newConnections(cfg, secret),
 		names: map[string]bool{}, aliases: map[string]string{},
 		reaching: map[string][]config.Server{}, sources: map[*config.Config]siblings{},
-		claims: map[claim]string{},
+		claims: map[claim]string{}, referenced: map[string]bool{},
 	}
 	for _, s := range cfg.Servers {
 		x.add(s)
 	}
+	x.noteReferences(cfg)
 	return x, nil
 }
 
@@ -52,6 +55,12 @@ func (x *Index) Close() { x.plugins.Close() }
 
 func (x *Index) add(s config.Server) {
 	x.names[s.Name], x.aliases[s.WithDefaults().Alias], x.unresolved = true, s.Name, append(x.unresolved, s)
+}
+
+func (x *Index) noteReferences(of *config.Config) {
+	for _, name := range of.Variables() {
+		x.referenced[name] = true
+	}
 }
 
 // Has reports whether a name is taken.

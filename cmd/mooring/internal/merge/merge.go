@@ -116,6 +116,7 @@ func (t *Target) Add(ctx context.Context, editor *edit.Editor, e Entry) error {
 		return fmt.Errorf("server %q: %w", e.Name, err)
 	}
 	t.Index.add(e.Server)
+	t.Index.noteReferences(&config.Config{Servers: []config.Server{e.Server}})
 	t.addRules(rules)
 	t.added, t.additions[e.Name] = append(t.added, e.Name), &addition{first: e}
 	t.Notes = append(t.Notes, e.notes...)
@@ -139,7 +140,7 @@ func (t *Target) MergeInto(twin config.Server, e Entry) error {
 // the twins that have been merged into it.
 func (t *Target) Added(name string) (Entry, bool) {
 	if a := t.additions[name]; a != nil {
-		return a.settled(), true
+		return a.settled(t.Index.referenced), true
 	}
 	return Entry{}, false
 }
@@ -148,7 +149,8 @@ func (t *Target) Added(name string) (Entry, bool) {
 func (t *Target) serverBlocks() (blocks []string, _ error) {
 	for _, name := range t.added {
 		var block strings.Builder
-		if _, err := t.Config.WriteServerHCL(&block, t.additions[name].settled().Server, t.credentials.place); err != nil {
+		entry, _ := t.Added(name)
+		if _, err := t.Config.WriteServerHCL(&block, entry.Server, t.credentials.place); err != nil {
 			return nil, err
 		}
 		blocks = append(blocks, block.String())

@@ -5,10 +5,11 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/mooring/mooring/internal/text/lazyregexp"
 )
 
 // An owner is what is known of how the program that owns a file treats its servers.
@@ -49,7 +50,7 @@ func ownerOf(src Source) owner {
 	return owner{startLimit: longestStartLimit}
 }
 
-var claudeStartLimit = regexp.MustCompile(`"MCP_TIMEOUT"\s*:\s*"?(\d+)`)
+var claudeStartLimit = lazyregexp.New(`"MCP_TIMEOUT"\s*:\s*"?(\d+)`)
 
 // claudeCode reads the environment, the user's settings and those of a project. If any of them mentions a switch with
 // which Claude Code keeps variables from its servers, the switch counts as on, which errs towards passing less.
@@ -66,7 +67,7 @@ func claudeCode(project string) owner {
 	})
 	o := owner{givesWholeEnvironment: !withholds, startLimit: 30 * time.Second}
 	milliseconds := []string{os.Getenv("MCP_TIMEOUT")}
-	for _, match := range claudeStartLimit.FindAllSubmatch(settings, -1) {
+	for _, match := range claudeStartLimit().FindAllSubmatch(settings, -1) {
 		milliseconds = append(milliseconds, string(match[1]))
 	}
 	for _, text := range milliseconds {
@@ -77,8 +78,8 @@ func claudeCode(project string) owner {
 }
 
 var (
-	opencodeAgents = regexp.MustCompile(`"(agents?|mode)"\s*:\s*\{`)
-	opencodeRules  = regexp.MustCompile(`"(agents?|mode|tools|permissions?)"\s*:`)
+	opencodeAgents = lazyregexp.New(`"(agents?|mode)"\s*:\s*\{`)
+	opencodeRules  = lazyregexp.New(`"(agents?|mode|tools|permissions?)"\s*:`)
 )
 
 // mayLiftFilters reports whether a tool that the source hides may be in use all the same. In opencode, a top-level rule
@@ -97,11 +98,11 @@ func mayLiftFilters(src Source) bool {
 		}
 	}
 	for _, name := range []string{"config.json", "opencode.json", "opencode.jsonc"} {
-		if name != filepath.Base(path) && opencodeRules.Match(readAll(filepath.Join(dir, name))) {
+		if name != filepath.Base(path) && opencodeRules().Match(readAll(filepath.Join(dir, name))) {
 			return true
 		}
 	}
-	return opencodeAgents.Match(readAll(path))
+	return opencodeAgents().Match(readAll(path))
 }
 
 // readAll returns the content of those files that can be read. Their owner could not read the others either.

@@ -4,9 +4,9 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"path/filepath"
-	"regexp"
 
 	"github.com/mooring/mooring/host/config"
+	"github.com/mooring/mooring/internal/text/lazyregexp"
 )
 
 // A Source is a file of entries, or the part of a file that is for one folder.
@@ -22,7 +22,7 @@ type Source struct {
 // GivesWholeEnvironment reports whether the source's owner is known to start its servers with all of its variables.
 func (src Source) GivesWholeEnvironment() bool { return ownerOf(src).givesWholeEnvironment }
 
-var notInAName = regexp.MustCompile(`[^\w-]+`)
+var notInAName = lazyregexp.New(`[^\w-]+`)
 
 // namesFor returns the names that an entry may have in Mooring's config, the best first. Folders often have
 // different servers of one name, so an entry of one folder can also be named after that folder.
@@ -30,7 +30,7 @@ func (src Source) namesFor(entry string) []string {
 	if src.Folder == "" {
 		return []string{entry}
 	}
-	inFolder := entry + "-" + notInAName.ReplaceAllString(filepath.Base(src.Folder), "_")
+	inFolder := entry + "-" + notInAName().ReplaceAllString(filepath.Base(src.Folder), "_")
 	digest := sha256.Sum256([]byte(src.Folder))
 	return []string{entry, inFolder, fmt.Sprintf("%s-%x", inFolder, digest[:3])}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/mooring/mooring/host/config/internal/pattern"
 	"github.com/mooring/mooring/host/config/internal/ref"
 	"github.com/mooring/mooring/host/config/internal/tree"
+	"github.com/mooring/mooring/internal/text/lazyregexp"
 )
 
 // isGemini knows a copy of Gemini's settings by the keys that no other program has.
@@ -116,7 +117,7 @@ func includedName(f decode.Field) pattern.Pattern {
 	})
 }
 
-var bareVariable = regexp.MustCompile(`\$[A-Z_][A-Z0-9_]*\b`)
+var bareVariable = lazyregexp.New(`\$[A-Z_][A-Z0-9_]*\b`)
 
 // warnOfBareVariables points out a $NAME in a file that is not known to be Gemini's.
 // The warning quotes none of it, since it could be a password.
@@ -124,7 +125,7 @@ func warnOfBareVariables(e *decode.Section, s *server) {
 	const advice = "holds $NAME, which is plain text here; write ${NAME} for a variable"
 	holdsOne := func(v ref.Value) bool {
 		text, _ := v.Literal()
-		return bareVariable.MatchString(text)
+		return bareVariable().MatchString(text)
 	}
 	warnOfEach := func(key string, values map[string]ref.Value) {
 		for _, name := range sortedKeys(values) {

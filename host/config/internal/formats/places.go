@@ -4,9 +4,10 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/mooring/mooring/internal/text/lazyregexp"
 )
 
 // isAt reports whether an absolute path ends in one of the places.
@@ -30,7 +31,7 @@ func workspace(dir, ownFolder string) string {
 }
 
 // userFileOfVSCode matches the file of the default profile and of any other, also in Insiders.
-var userFileOfVSCode = regexp.MustCompile(`/Code( - Insiders)?/User/(profiles/.+/)?mcp\.json$`)
+var userFileOfVSCode = lazyregexp.New(`/Code( - Insiders)?/User/(profiles/.+/)?mcp\.json$`)
 
 // isInUsersFolder knows the files whose owners let a variable say where the user's settings are.
 func isInUsersFolder(path string) bool {
@@ -64,7 +65,7 @@ func isSameFolder(a, b string) bool {
 // isUserLevel reports whether a file is the one that its owner reads for every project.
 func isUserLevel(path string) bool {
 	if isAt(path, ".claude.json", ".claude/.config.json") ||
-		userFileOfVSCode.MatchString(filepath.ToSlash(path)) || isInUsersFolder(path) {
+		userFileOfVSCode().MatchString(filepath.ToSlash(path)) || isInUsersFolder(path) {
 		return true
 	}
 	if !isAt(path, ".codex/config.toml", ".cursor/mcp.json", ".gemini/settings.json") {

@@ -4,8 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"path/filepath"
-	"regexp"
 	"strings"
+
+	"github.com/mooring/mooring/internal/text/lazyregexp"
 )
 
 // Native has ${VAR}, ${VAR:-default}, ${file:PATH}, ${secret:STORE:KEY}, ${home()},
@@ -108,20 +109,20 @@ func (x Syntax) Leaving(isLeft func(name string) bool) Syntax {
 const identifier = `([A-Za-z_]\w*)`
 
 var (
-	bareForm          = regexp.MustCompile(`\$` + identifier)
-	bareOrEscapedForm = regexp.MustCompile(`\\?\$` + identifier)
-	gooseForm         = regexp.MustCompile(`\$\{\s*` + identifier + `\s*\}|\$` + identifier)
-	opencodeForm      = regexp.MustCompile(`\{(env|file):([^}]+)\}`)
-	continueForm      = regexp.MustCompile(`\$\{\{\s*([^}\s]+)\s*\}\}`)
-	shellForm         = regexp.MustCompile("\\\\[$`\\\\]|`|" + `\$\(|\$\{[^}]*\}?|\$` + identifier)
+	bareForm          = lazyregexp.New(`\$` + identifier)
+	bareOrEscapedForm = lazyregexp.New(`\\?\$` + identifier)
+	gooseForm         = lazyregexp.New(`\$\{\s*` + identifier + `\s*\}|\$` + identifier)
+	opencodeForm      = lazyregexp.New(`\{(env|file):([^}]+)\}`)
+	continueForm      = lazyregexp.New(`\$\{\{\s*([^}\s]+)\s*\}\}`)
+	shellForm         = lazyregexp.New("\\\\[$`\\\\]|`|" + `\$\(|\$\{[^}]*\}?|\$` + identifier)
 )
 
 // WithBareNames adds $VAR. One that is unset or empty stays as written if keep.
 // Otherwise it is empty, and a backslash before it makes it plain text.
 func (x Syntax) WithBareNames(keep bool) Syntax {
-	x.other = bareOrEscapedForm
+	x.other = bareOrEscapedForm()
 	if keep {
-		x.other = bareForm
+		x.other = bareForm()
 	}
 	x.readOther = func(groups []string) (Part, error) {
 		if text, escaped := strings.CutPrefix(groups[0], `\`); escaped {
@@ -158,7 +159,7 @@ func DevContainer(workspace string) Syntax {
 
 // Opencode has {env:VAR}, which is empty if unset, and {file:PATH}, whose path goes through locate.
 func Opencode(locate func(path string) string) Syntax {
-	return Syntax{other: opencodeForm, readOther: func(groups []string) (Part, error) {
+	return Syntax{other: opencodeForm(), readOther: func(groups []string) (Part, error) {
 		if groups[1] == "file" {
 			return ToFile(locate(groups[2]))
 		}
@@ -168,7 +169,7 @@ func Opencode(locate func(path string) string) Syntax {
 
 // Continue has ${{ secrets.VAR }} and ${{ inputs.id }}.
 func Continue() Syntax {
-	return Syntax{other: continueForm, readOther: func(groups []string) (Part, error) {
+	return Syntax{other: continueForm(), readOther: func(groups []string) (Part, error) {
 		kind, id, _ := strings.Cut(groups[1], ".")
 		switch kind {
 		case "secrets":
@@ -182,7 +183,7 @@ func Continue() Syntax {
 
 // Goose has $VAR and ${VAR} for the known names. Any other is plain text.
 func Goose(known map[string]Part) Syntax {
-	return Syntax{other: gooseForm, readOther: func(groups []string) (Part, error) {
+	return Syntax{other: gooseForm(), readOther: func(groups []string) (Part, error) {
 		if part, ok := known[cmp.Or(groups[1], groups[2])]; ok {
 			return part, nil
 		}
@@ -195,7 +196,7 @@ var errCommand = errors.New("no command is run to fill in a value; put its outpu
 // Shell has what a here-document does, except commands: $VAR and ${VAR}, which are
 // empty if unset, ${VAR:-default}, ${VAR:?message} and escapes with a backslash.
 func Shell() Syntax {
-	return Syntax{other: shellForm, readOther: func(groups []string) (Part, error) {
+	return Syntax{other: shellForm(), readOther: func(groups []string) (Part, error) {
 		match := groups[0]
 		body, closed := strings.CutSuffix(strings.TrimPrefix(match, "${"), "}")
 		switch {

@@ -133,7 +133,7 @@ func (i *imported) describe(entry merge.Entry, target *merge.Target) {
 			i.Passed = added.Passed()
 		}
 	}
-	i.Withheld = entry.Withheld(i.served)
+	i.Withheld = target.Index.Withheld(entry, i.served)
 
 	var remarks []string
 	remark := func(applies bool, text string) {
