@@ -27,7 +27,8 @@ type translator struct {
 
 func (c *client) translator(r *request) translator {
 	opts := &c.endpoint.opts
-	return translator{req: r, operator: opts.Operator, search: opts.Search, standsIn: c.endpoint.local && opts.Only != ""}
+	standsIn := c.endpoint.local && opts.Only != ""
+	return translator{req: r, operator: opts.Operator, search: opts.Search, standsIn: standsIn}
 }
 
 // outcome translates a result or an error. lacked is nil unless the client could not be asked something meanwhile.

@@ -30,7 +30,9 @@ func (c conversation) expectSame(t *testing.T, direct conversation) {
 	got, want := c.lines(t), direct.lines(t)
 	for i := range min(len(got), len(want)) {
 		if got[i] != want[i] {
-			around := func(lines []string) string { return strings.Join(lines[max(0, i-5):min(len(lines), i+10)], "\n") }
+			around := func(lines []string) string {
+				return strings.Join(lines[max(0, i-5):min(len(lines), i+10)], "\n")
+			}
 			t.Errorf("through Mooring the model gets:\n%.3000s\n\nand directly:\n%.3000s", around(got), around(want))
 			dir := t.ArtifactDir() // With -test.artifacts, both requests are kept whole.
 			expect.Written(t, filepath.Join(dir, "through-mooring.txt"), strings.Join(got, "\n"))

@@ -10,8 +10,8 @@ import (
 
 var serversInstructions = regexp.MustCompile(`provided by the tool server .*?end of server instructions`)
 
-// withSortedInstructions is needed since Gemini lists its servers as its reads of one file finish, before it starts any.
-// That order differs between two direct runs too.
+// withSortedInstructions sorts the servers' instructions. Gemini orders its servers as its reads of one file finish,
+// before it starts any. That order differs between two direct runs too.
 func withSortedInstructions(_ *testing.T, request string) string {
 	sorted := slices.Sorted(slices.Values(serversInstructions.FindAllString(request, -1)))
 	return serversInstructions.ReplaceAllStringFunc(request, func(string) (next string) {

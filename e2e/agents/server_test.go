@@ -81,23 +81,27 @@ func (m *machine) serveRemote() string {
 
 // instructionsOf has about 1,800 characters. Those of a few servers are more than Claude Code keeps for one entry.
 func instructionsOf(name string) string {
-	return fmt.Sprintf("How to use %s. %sThat is all about %s.", name, strings.Repeat("Read before you write. ", 76), name)
+	advice := strings.Repeat("Read before you write. ", 76)
+	return fmt.Sprintf("How to use %s. %sThat is all about %s.", name, advice, name)
 }
 
 func newServer(name, journal, folder string) *mcp.Server {
 	options := &mcp.ServerOptions{Instructions: instructionsOf(name)}
 	server := mcp.NewServer(&mcp.Implementation{Name: name, Version: "1"}, options)
 	add := func(tool *mcp.Tool, answer func(arguments) string) {
-		mcp.AddTool(server, tool, func(_ context.Context, _ *mcp.CallToolRequest, in arguments) (*mcp.CallToolResult, any, error) {
+		run := func(_ context.Context, _ *mcp.CallToolRequest, in arguments) (*mcp.CallToolResult, any, error) {
 			err := appendLine(journal, ran(name+"_"+tool.Name, in.Text, folder))
 			return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: answer(in)}}}, nil, err
-		})
+		}
+		mcp.AddTool(server, tool, run)
 	}
 	plain := func(tool *mcp.Tool) {
 		add(tool, func(in arguments) string { return ran(name+"_"+tool.Name, in.Text, folder) })
 	}
 	// An agent may shorten a name, so the model knows a tool by its description.
-	described := func(tool string) *mcp.Tool { return &mcp.Tool{Name: tool, Description: "[" + name + "_" + tool + "]"} }
+	described := func(tool string) *mcp.Tool {
+		return &mcp.Tool{Name: tool, Description: "[" + name + "_" + tool + "]"}
+	}
 
 	plain(described("where"))
 	add(described("look"), func(arguments) string { return surroundings(name) })

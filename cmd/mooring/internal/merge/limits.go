@@ -68,7 +68,7 @@ func filterLimit(key string, f config.Filter) limit {
 	}
 }
 
-// opencodeUnderscore is how an underscore in one of opencode's rules is read, since it stands for any punctuation there.
+// opencodeUnderscore is how an underscore in opencode's rules is read, since it stands for any punctuation there.
 const opencodeUnderscore = "[!a-zA-Z0-9-]"
 
 // patternTexts is equal for lists that name the same tools in different agents' files.

@@ -42,7 +42,8 @@ func ownerOf(src Source) owner {
 		return owner{startLimit: time.Minute}
 	case is("opencode", "opencode.json", "opencode.jsonc", "opencode/config.json"):
 		return owner{givesWholeEnvironment: true, startLimit: 30 * time.Second}
-	case is("vscode", ".vscode/mcp.json", "User/mcp.json"), is("goose", "goose/config.yaml", "goose/config/config.yaml"):
+	case is("vscode", ".vscode/mcp.json", "User/mcp.json"),
+		is("goose", "goose/config.yaml", "goose/config/config.yaml"):
 		return owner{givesWholeEnvironment: true, startLimit: longestStartLimit, samples: true}
 	case is("zed", ".zed/settings.json", "zed/settings.json", "Zed/settings.json"):
 		return owner{givesWholeEnvironment: true, startLimit: longestStartLimit}

@@ -45,7 +45,8 @@ func isRelative(path string) bool {
 
 // below joins a folder, as Value.String writes it, and a literal path.
 func below(folder, path string) config.Value {
-	joined, _ := config.ParseValue(folder + string(filepath.Separator) + config.Text(path).String()) // Both were values.
+	text := folder + string(filepath.Separator) + config.Text(path).String()
+	joined, _ := config.ParseValue(text) // Both parts were values.
 	return joined
 }
 

@@ -32,7 +32,8 @@ type imported struct {
 }
 
 func outcomeOf(name string, from merge.Source, outcome, detail string) imported {
-	return imported{Name: name, From: from.Config.Path, Folder: from.Folder, Outcome: outcome, Detail: redact.URL(detail)}
+	detail = redact.URL(detail)
+	return imported{Name: name, From: from.Config.Path, Folder: from.Folder, Outcome: outcome, Detail: detail}
 }
 
 func (i imported) isLeftOut() bool { return i.Outcome == "conflict" || i.Outcome == "failed" }
