@@ -88,11 +88,18 @@ func withPlugins(cmd *exec.Cmd) []int {
 
 func usage(pids []int) (mebibytes float64, cpu time.Duration) {
 	for _, pid := range pids {
-		_, pss, _ := strings.Cut(string(must(os.ReadFile(fmt.Sprintf("/proc/%d/smaps_rollup", pid)))), "\nPss:")
-		mebibytes += must(strconv.ParseFloat(strings.Fields(pss)[0], 64)) / 1024
 		for _, thread := range must(filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", pid))) {
 			cpu += time.Duration(must(strconv.Atoi(strings.Fields(string(must(os.ReadFile(thread))))[0])))
 		}
 	}
-	return mebibytes, cpu
+	return memoryOf(pids, "Pss"), cpu
+}
+
+// memoryOf sums one line of each process's smaps_rollup.
+func memoryOf(pids []int, line string) (mebibytes float64) {
+	for _, pid := range pids {
+		_, size, _ := strings.Cut(string(must(os.ReadFile(fmt.Sprintf("/proc/%d/smaps_rollup", pid)))), "\n"+line+":")
+		mebibytes += must(strconv.ParseFloat(strings.Fields(size)[0], 64)) / 1024
+	}
+	return mebibytes
 }

@@ -68,8 +68,9 @@ type windowFigures struct {
 	tools                    int
 	idle, used               float64
 	processes, usedProcesses int
-	// perEntry is the memory of the process that the agent starts for one entry.
-	perEntry float64
+	// perEntry is the memory of the process that the agent starts for one entry, and privatePerEntry
+	// the part of that which it shares with no other.
+	perEntry, privatePerEntry float64
 }
 
 func (b *bench) windows() {
@@ -100,6 +101,7 @@ func (b *bench) windows() {
 	row("Their memory with one server used in each window", "MiB of PSS", func(f windowFigures) float64 { return f.used })
 	row("Their processes then", "count", func(f windowFigures) float64 { return float64(f.usedProcesses) })
 	row("The process that an agent starts for one entry", "MiB of PSS", func(f windowFigures) float64 { return f.perEntry })
+	row("The private part of that", "MiB", func(f windowFigures) float64 { return f.privatePerEntry })
 }
 
 func newDesktop(home string) desktop {
@@ -152,8 +154,8 @@ func (d desktop) round(file agentFile) (f windowFigures) {
 		entries = append(entries, w.pids...)
 	}
 	f.idle, f.processes = d.memory()
-	f.perEntry, _ = usage(entries)
-	f.perEntry /= float64(len(entries))
+	f.perEntry = memoryOf(entries, "Pss") / float64(len(entries))
+	f.privatePerEntry = memoryOf(entries, "Private_Dirty") / float64(len(entries))
 	for i, w := range windows {
 		s := usedServers[i%len(usedServers)]
 		if result := must(w.sessions[s.name].CallTool(context.Background(), &s.call)); result.IsError {
@@ -174,8 +176,7 @@ func (d desktop) memory() (mebibytes float64, processes int) {
 	if worker := status.Worker.PID; worker != 0 {
 		pids = slices.AppendSeq(append(pids, worker), maps.Keys(await.Descendants(worker)))
 	}
-	mebibytes, _ = usage(pids)
-	return mebibytes, len(pids)
+	return memoryOf(pids, "Pss"), len(pids)
 }
 
 // A window stands for an agent. It has its folder as its root, and starts its entries side by side.
