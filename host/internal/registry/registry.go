@@ -126,7 +126,10 @@ func (r *Registry) Runnable(name string) (launch.Spec, error) {
 	if err != nil || spec.Bundled {
 		return spec, err
 	}
-	_, err = os.Stat(spec.Path)
+	info, err := os.Stat(spec.Path)
+	if err == nil && spec.SHA256 == "" {
+		spec.Build = fmt.Sprint(info.Size(), info.ModTime().UnixNano())
+	}
 	couldBeBundled := errors.Is(err, fs.ErrNotExist) && r.Block(name).Path == "" && !spec.FromSource
 	switch {
 	case couldBeBundled && len(r.Bundle) == 0:

@@ -40,6 +40,8 @@ type Spec struct {
 	Env  []string
 	// SHA256 is checked at every launch, unless it is empty.
 	SHA256 string
+	// Build tells a file that has no SHA256 from one that has replaced it, so that each gets a process of its own.
+	Build string
 	// FromSource means that mooring plugin sync installs the file.
 	FromSource bool
 	// Bundled means that Path is the host's own program, which needs no vetting.

@@ -284,3 +284,21 @@ func TestWithoutAWorkerTheCommandServesAlone(t *testing.T) {
 		expect.Equal(t, callText(t, session, "echo", `{"text":"alone"}`), "alone")
 	}
 }
+
+func TestTheWorkerTakesUpAPluginThatIsReplaced(t *testing.T) {
+	t.Parallel()
+	plugins := t.TempDir()
+	install := func() {
+		expect.OK(t, exec.Command("install", expect.Value(exec.LookPath("mooring-plugin-door"))(t), plugins).Run())
+	}
+	install()
+	s := testserver.Start(t, testserver.HTTP)
+	d := newDesk(t, s.Entry("s", perSession, `auth "door" {}`)).with("MOORING_PLUGIN_DIR=" + plugins)
+	session, _ := d.agent(legacy, nil, "--server", "s")
+	inspected(t, session)
+	s.Expect("initialize", 1)
+
+	install()
+	s.Await("initialize", 2)
+	inspected(t, session)
+}

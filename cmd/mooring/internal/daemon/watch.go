@@ -60,6 +60,7 @@ func (d *Daemon) watch(ctx context.Context) (<-chan change, error) {
 				saved.Reset(saveDelay)
 			case <-saved.C:
 				due = changes
+				files = d.watchAgain(watcher, files)
 			case due <- pending:
 				pending, due = toNothing, nil
 			case <-ctx.Done():
@@ -68,6 +69,19 @@ func (d *Daemon) watch(ctx context.Context) (<-chan change, error) {
 		}
 	}()
 	return changes, nil
+}
+
+// watchAgain takes in the files that an edit has newly named. If that fails, it returns those that were watched.
+func (d *Daemon) watchAgain(watcher *fsnotify.Watcher, were watchedFiles) watchedFiles {
+	file, err := d.read()
+	if err != nil {
+		return were
+	}
+	files, err := watchFiles(watcher, file.Config)
+	if err != nil {
+		return were
+	}
+	return files
 }
 
 // watchedFiles has what a change to each file means, by the file's name.
