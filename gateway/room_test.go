@@ -43,7 +43,8 @@ func TestNamesAreCutToFitAndStillReachTheirTools(t *testing.T) {
 func TestServersShareTheRoomForInstructions(t *testing.T) {
 	t.Parallel()
 	hcl := ""
-	for name, text := range map[string]string{"a": strings.Repeat("😀", 900), "b": strings.Repeat("β", 5000), "c": "Short."} {
+	texts := map[string]string{"a": strings.Repeat("😀", 900), "b": strings.Repeat("β", 5000), "c": "Short."}
+	for name, text := range texts {
 		members := `"capabilities":{"tools":{}},"serverInfo":{"name":"s","version":"1"},"instructions":"` + text + `"`
 		hcl += declaring(t, members).Entry(name)
 	}

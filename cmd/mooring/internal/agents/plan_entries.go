@@ -67,7 +67,8 @@ func (p *plan) whyStays(m member, s config.Server) string {
 	}
 	switch p.logins[s.Name] {
 	case LoginNeeded:
-		return fmt.Sprintf("Mooring needs a login of its own; run mooring login %s, and then mooring agent install", s.Name)
+		const text = "Mooring needs a login of its own; run mooring login %s, and then mooring agent install"
+		return fmt.Sprintf(text, s.Name)
 	case LoginUnknown:
 		return "Mooring has not reached it, and may need a login; run mooring agent install when it can connect"
 	}
@@ -78,12 +79,13 @@ func (p *plan) whyStays(m member, s config.Server) string {
 func (p *plan) mayCombine(m member, s config.Server) bool {
 	e := m.entry
 	isAlone := e.section == p.top() && p.census.names[e.name] == 1 && len(p.census.byServer[s.Name]) == 1
-	if p.in.Form == Entries || !isAlone || !IsExposed(s) || m.hasLimits || e.server.Disabled || e.launch.others != nil {
+	if p.in.Form == Entries || !isAlone || !IsExposed(s) {
 		return false
 	}
-	hasFilters := e.isMooring && merge.CountLimits(config.Server{Tools: e.server.Tools}) > 0
+	isRestricted := m.hasLimits || e.server.Disabled || merge.CountLimits(config.Server{Tools: e.server.Tools}) > 0
 	values := e.values()
-	return !hasFilters && p.agent.dialect.isPlain(values) && len(inputsOf(values)) == 0 && p.settings.naming(e.name) == ""
+	hasSettings := !p.agent.dialect.isPlain(values) || len(inputsOf(values)) > 0 || e.launch.others != nil
+	return !isRestricted && !hasSettings && p.settings.naming(e.name) == ""
 }
 
 // withheldBy returns those of a server's pass_env that the agent does not give it under a direct entry. They are in
@@ -106,7 +108,9 @@ func (p *plan) rewrite(e entry, s config.Server) {
 		forwarding = kept.Fields()
 	}
 	e.amend(connectionKeys, append(p.starting(e.section, e.name, p.launchFor(s.Name)), forwarding...))
-	e.remember(recordedEntry{Server: s.Name, Original: e.text().Source, OwnValues: ownValues(values), Withheld: withheld})
+	e.remember(recordedEntry{
+		Server: s.Name, Original: e.text().Source, OwnValues: ownValues(values), Withheld: withheld,
+	})
 	p.out.Rewritten = append(p.out.Rewritten, e.name)
 }
 
@@ -176,7 +180,8 @@ func (p *plan) remove(m member) {
 	e := m.entry
 	if path := p.settings.overlayOf(e.name, e.section.file.disk.Path, leansOnAnEntry); path != "" {
 		e.amend(nil, []edit.Field{field("enabled", "false")})
-		p.out.note("%v is only switched off, since %s adjusts it, and %s could not read that alone", e, path, p.agent.Title)
+		const text = "%v is only switched off, since %s adjusts it, and %s could not read that alone"
+		p.out.note(text, e, path, p.agent.Title)
 		return
 	}
 	original := ""

@@ -142,7 +142,8 @@ func (s settings) naming(server string) string {
 	word := strings.Join(strings.FieldsFunc(server, func(r rune) bool { return !isAlphanumeric(r) }), `[\W_]+`)
 	named := regexp.MustCompile(`(?i)mcp(?:_+|[-:(]|_servers\.)` + word + `(?:[\W_]|$)|["'\s@]` + word + `["'_/:]`)
 	return s.find(func(_, text string) bool {
-		return named.MatchString(text) || slices.ContainsFunc(wildcard.FindAllStringSubmatch(text, -1), covering(server))
+		wildcards := wildcard.FindAllStringSubmatch(text, -1)
+		return named.MatchString(text) || slices.ContainsFunc(wildcards, covering(server))
 	})
 }
 

@@ -47,5 +47,6 @@ var (
 // user's own list, and by the look of a value, which may be another one tomorrow.
 func geminiPasses(variable string) bool {
 	isKnown := environ.IsMinimal(variable) || environ.IsLocation(variable) || slices.Contains(ownVariables, variable)
-	return isKnown && !geminiStripsName().MatchString(variable) && !addressWithPassword().MatchString(os.Getenv(variable))
+	looksSecret := geminiStripsName().MatchString(variable) || addressWithPassword().MatchString(os.Getenv(variable))
+	return isKnown && !looksSecret
 }

@@ -64,7 +64,10 @@ func TestAnEditChangesNothingElseAndCanBeUndone(t *testing.T) {
 		}
 
 		names, sources := rapid.Permutation([]string{"a", "b"}).Draw(r, "order"), d.Sources()
-		entries := []edit.Entry{{Name: names[0], Source: sources[names[0]]}, {Name: names[1], Source: sources[names[1]]}}
+		var entries []edit.Entry
+		for _, name := range names {
+			entries = append(entries, edit.Entry{Name: name, Source: sources[name]})
+		}
 		values := fmt.Sprint(d.Values("a"), d.Values("b"))
 		switch rapid.SampledFrom([]string{"all at once", "one by one", "in place"}).Draw(r, "way") {
 		case "all at once":
@@ -107,11 +110,13 @@ func TestAnAmendedEntryKeepsItsPlaceAndItsOtherLines(t *testing.T) {
 	}{{
 		edit.JSON{},
 		"{\"s\": {\n\t\"z\": {},\n\t\"a.b\": {\n\t\t\"t\": 1.0, // why\n\t\t\"url\": \"u\"\n\t}\n}}",
-		"{\"s\": {\n\t\"z\": {},\n\t\"a.b\": {\n\t\t\"cmd\": \"m\",\n\t\t\"env\": {\"A B\": \"1\"},\n\t\t\"t\": 1.0 // why\n\t}\n}}",
+		"{\"s\": {\n\t\"z\": {},\n\t\"a.b\": {\n\t\t\"cmd\": \"m\",\n" +
+			"\t\t\"env\": {\"A B\": \"1\"},\n\t\t\"t\": 1.0 // why\n\t}\n}}",
 	}, {
 		edit.TOML{},
 		"[s.'a.b'] # mine\nurl = 'u'\n# why\nt = 1.0\n\n[s.'a.b'.env]\nK = 'v'\n\n[s.'a.b'.tools.x]\ny = 1\n\n[s.z]\n",
-		"[s.'a.b'] # mine\ncmd = \"m\"\nenv = { \"A B\" = \"1\" }\n# why\nt = 1.0\n\n[s.'a.b'.tools.x]\ny = 1\n\n[s.z]\n",
+		"[s.'a.b'] # mine\ncmd = \"m\"\nenv = { \"A B\" = \"1\" }\n# why\nt = 1.0\n\n" +
+			"[s.'a.b'.tools.x]\ny = 1\n\n[s.z]\n",
 	}, {
 		edit.YAML{},
 		"s:\n  a.b:\n    url:\n    - u\n    # why\n    t: no\n    cmd: old\n  z: {}\n",

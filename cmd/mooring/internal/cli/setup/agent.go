@@ -78,7 +78,8 @@ func (e agentEdit) describe(editor *edit.Editor) agentEditJSON {
 	}
 	entries := append(append(show.OrEmpty(out.Rewritten), out.TakenOut...), out.PutBack...)
 	return agentEditJSON{
-		e.agent.Name, described, entries, show.OrEmpty(out.Added), show.OrEmpty(out.Removed), show.OrEmpty(out.Problems),
+		Name: e.agent.Name, editJSON: described, Entries: entries,
+		Added: show.OrEmpty(out.Added), Removed: show.OrEmpty(out.Removed), Problems: show.OrEmpty(out.Problems),
 	}
 }
 

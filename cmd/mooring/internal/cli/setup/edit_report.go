@@ -54,11 +54,12 @@ func afterAdding(env *command.Env, path string) string {
 	all, _ := agents.All()
 	found := slices.DeleteFunc(all, func(agent agents.Agent) bool { return !agent.Found() })
 	usesConfig := func(agent agents.Agent) bool { return configfile.SameFile(agent.Status().Config, path) }
-	if slices.ContainsFunc(found, usesConfig) {
+	switch {
+	case slices.ContainsFunc(found, usesConfig):
 		return "restart your agents, or see which servers each has with: " + env.Config.CommandLine("list")
-	} else if len(found) == 1 {
+	case len(found) == 1:
 		return env.Config.CommandLine("agent install " + found[0].Name)
-	} else if len(found) > 1 {
+	case len(found) > 1:
 		return env.Config.CommandLine("agent install")
 	}
 	return "choose an agent to give the tools to, from: mooring agent list"

@@ -52,7 +52,8 @@ func runList(_ context.Context, env *command.Env, _ []string) error {
 			Servers []listedServer `json:"servers"`
 		}{servers})
 	} else if len(servers) == 0 {
-		env.Stderr.Note("%s has no server. Add one with: %s", show.Path(cfg.Path), env.Config.CommandLine("add NAME URL"))
+		add := env.Config.CommandLine("add NAME URL")
+		env.Stderr.Note("%s has no server. Add one with: %s", show.Path(cfg.Path), add)
 		return nil
 	}
 	var rows [][]terminal.Cell
