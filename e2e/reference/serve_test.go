@@ -13,7 +13,6 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/mooring/mooring/e2e/internal/peer"
 	"github.com/mooring/mooring/internal/mcp/rawjson"
 	"github.com/mooring/mooring/internal/testing/await"
 	"github.com/mooring/mooring/internal/testing/expect"
@@ -70,7 +69,7 @@ func TestOfficialClientsUseBothEndpoints(t *testing.T) {
 				added := fmt.Sprint("added", round)
 				calls := fmt.Sprintf(`[["fs_read_text_file",{"path":%q}],["everything_get-sum",{"a":2,"b":3}],["memory_read_graph",{}],["changing_add",{"tools":[%s]}]]`,
 					p.path("note.txt"), testserver.Tool(added))
-				stdio := peer.StoppingWorker(t, p.mooring("serve", "--stdio", "--expose", "*"))
+				stdio := p.mooring("serve", "--stdio", "--expose", "*")
 				target, transport := stdio.Args, mcp.Transport(&mcp.CommandTransport{Command: stdio})
 				if endpoint == "http" {
 					target, transport = []string{url}, &mcp.StreamableClientTransport{Endpoint: url, HTTPClient: &http.Client{Transport: bearer{}}}

@@ -152,13 +152,13 @@ func TestServingOverStdioAndBeingKilled(t *testing.T) {
 	awaitNoProcess(t)
 	configure(t, entry{Command: tools + `\launch.cmd`, Args: []string{"served"}})
 	cmd := mooring("serve", "--stdio", "--expose", "s")
-	cmd.Stderr, cmd.Env = t.Output(), append(cmd.Environ(), "MOORING_WORKER_IDLE=0s")
+	cmd.Stderr = t.Output() // Wine 8 has no Unix sockets, so no worker can start and the command serves alone.
 	client := mcp.NewClient(&mcp.Implementation{Name: "test", Version: "1"}, nil)
 	session := expect.Value(client.Connect(t.Context(), &mcp.CommandTransport{Command: cmd}, nil))(t)
 	defer session.Close()
 	result := expect.Value(session.CallTool(t.Context(), &mcp.CallToolParams{Name: "s_inspect"}))(t)
 	expect.Contains(t, fmt.Sprint(result.StructuredContent), "args:[served]")
-	expect.Equal(t, running(t), map[string]int{"mooring.exe": 3, "cmd.exe": 1, "server.exe": 2}) // One is the worker.
+	expect.Equal(t, running(t), map[string]int{"mooring.exe": 2, "cmd.exe": 1, "server.exe": 2})
 
 	expect.OK(t, cmd.Process.Kill())
 	awaitNoProcess(t)
