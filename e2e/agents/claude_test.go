@@ -23,8 +23,7 @@ func TestApprovalInClaudeCode(t *testing.T) {
 
 var claudeComparison = comparison{
 	name: "claude-code", config: ".claude.json", api: messages, hasInstructions: true,
-	inFixedOrder: withSortedKeywords,
-	env:          []string{"IMAGE_KEY=for-the-container"},
+	env: []string{"IMAGE_KEY=for-the-container"},
 	command: func(m *machine) []string {
 		return []string{claudeCode(m), "--print", prompt, "--add-dir", m.root + "/extra"}
 	},
@@ -58,22 +57,6 @@ func TestClaudeCodesOlderFileWithAServerThatItsOwnCommandAdded(t *testing.T) {
 	expect.Lacks(t, expect.File(t, older), serverFlag, serverKey)
 	claudeComparison.converse(m, model, m.project, steps).expectSame(t, direct)
 	expect.Lacks(t, claudeComparison.converse(m, model, m.root+"/other", nil).request, "[local_where]")
-}
-
-// withSortedKeywords sorts the keywords at the top of each tool's schema, and leaves what is below them as it is. Claude
-// Code orders them in one way for a server of 2026-07-28, which Mooring is, and in another way for an older server.
-func withSortedKeywords(t *testing.T, request string) string {
-	var members map[string]json.RawMessage
-	var tools []map[string]json.RawMessage
-	expect.OK(t, json.Unmarshal([]byte(request), &members))
-	expect.OK(t, json.Unmarshal(members["tools"], &tools))
-	for _, tool := range tools {
-		var keywords map[string]json.RawMessage
-		expect.OK(t, json.Unmarshal(tool["input_schema"], &keywords))
-		tool["input_schema"] = expect.Value(json.Marshal(keywords))(t)
-	}
-	members["tools"] = expect.Value(json.Marshal(tools))(t)
-	return string(expect.Value(json.Marshal(members))(t))
 }
 
 func claudeCode(m *machine) string { return native(m.t, "@anthropic-ai/claude-code-linux-%s/claude") }
