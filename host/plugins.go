@@ -13,7 +13,6 @@ import (
 	"github.com/mooring/mooring/internal/async"
 	"github.com/mooring/mooring/internal/plugin/launch"
 	"github.com/mooring/mooring/internal/plugin/wire"
-	"github.com/mooring/mooring/internal/state/lockfile"
 )
 
 // Plugins are those of one config, for a program that inspects them or asks a person
@@ -46,18 +45,17 @@ type PluginContract struct {
 
 // OpenPlugins reads cfg's lock, and starts nothing. Close what it returns.
 func OpenPlugins(cfg *config.Config, opts Options) (*Plugins, error) {
-	lock, err := lockfile.Read(lockfile.Path(cfg.Path))
+	known, err := registry.Read(cfg, opts.Plugins)
 	if err != nil {
 		return nil, err
 	}
 	dialer, closeDialer := dial.New(opts.Logger, opts.Identity, opts.StateDir)
-	p := newPlugins(cfg, opts, lock, dialer)
+	p := newPlugins(known, opts, dialer)
 	p.close = closeDialer
 	return p, nil
 }
 
-func newPlugins(cfg *config.Config, opts Options, lock *lockfile.Lock, dialer *dial.Dialer) *Plugins {
-	plugins := &registry.Registry{Config: cfg, Bundle: opts.Plugins, Lock: lock}
+func newPlugins(plugins *registry.Registry, opts Options, dialer *dial.Dialer) *Plugins {
 	return &Plugins{resolver: dialer.NewResolver(plugins, opts.LookupEnv), dialer: dialer, standby: opts.Standby}
 }
 

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -10,7 +11,7 @@ import (
 	"github.com/mooring/mooring/host/internal/fleet"
 	"github.com/mooring/mooring/host/internal/guard"
 	"github.com/mooring/mooring/host/internal/inprocess"
-	"github.com/mooring/mooring/internal/state/lockfile"
+	"github.com/mooring/mooring/host/internal/registry"
 )
 
 // Changes says what a reload did with each server, by name. A disabled server
@@ -48,18 +49,16 @@ func (h *Host) PrepareReload(ctx context.Context, cfg *config.Config) (commit fu
 	if cfg == nil {
 		return nil, failure.ErrNilConfig
 	}
-	lock, err := lockfile.Read(lockfile.Path(cfg.Path))
+	cfg, err := inprocess.ServersOf(h.opts.InProcess).Apply(cfg)
 	if err != nil {
 		return nil, err
 	}
-	if cfg, err = inprocess.ServersOf(h.opts.InProcess).Apply(cfg); err != nil {
+	known, err := registry.Read(cfg, h.opts.Plugins)
+	if err = cmp.Or(err, cfg.Validate()); err != nil {
 		return nil, err
 	}
-	if err := cfg.Validate(); err != nil {
-		return nil, err
-	}
-	plugins := newPlugins(cfg, h.opts, lock, h.dialer)
-	reload, err := h.fleet.Prepare(ctx, plugins.resolver, lock, h.opts.Servers)
+	plugins := newPlugins(known, h.opts, h.dialer)
+	reload, err := h.fleet.Prepare(ctx, plugins.resolver, known.Lock, h.opts.Servers)
 	if err != nil {
 		return nil, err
 	}

@@ -162,10 +162,10 @@ func (h *Host) report(s *fleet.Status, among []*fleet.Status, describe func(*cat
 		_ = rawjson.Decode(content.IdentityOf(h.redactor, s), &r.Identity) // What is odd in it is left out.
 	}
 	if s.Declares(protocol.ListResources) {
-		r.Resources = offer(catalog.OffersResources(s.Config), s.Config.Resources)
+		r.Resources = offer(s.Config.OffersResources(), s.Config.Resources)
 	}
 	if s.Declares(protocol.ListPrompts) {
-		r.Prompts = offer(catalog.OffersPrompts(s.Config), s.Config.Prompts)
+		r.Prompts = offer(s.Config.OffersPrompts(), s.Config.Prompts)
 	}
 	for _, skip := range s.Catalog.Skipped {
 		r.Skipped = append(r.Skipped, SkippedTool{h.redactor.String(skip.Name), h.redactor.String(skip.Reason.Error())})

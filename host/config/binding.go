@@ -42,6 +42,13 @@ func (b binding) clear() {
 	}
 }
 
+// take gives the key the value that it has in another model.
+func (b binding) take(other binding) {
+	for i, v := range b.targets {
+		v.Set(other.targets[i])
+	}
+}
+
 // one binds an attribute whose default is the zero value.
 func one[T any](field *T, as form[T]) binding {
 	b := binding{
@@ -74,6 +81,21 @@ func allowList[T any](field *[]T, as form[T]) binding {
 		read:  func(f decode.Field) []T { return decode.AllowList(f, as.read) },
 		write: func(x *converter, items []T) string { return listText(as.writeEach(x, items)) },
 	})
+}
+
+// inclusions is allowList for a filter, to which lower layers add further lists.
+func inclusions(first *[]Pattern, further *[][]Pattern) binding {
+	b := allowList(first, asInclusion)
+	b.targets = append(b.targets, target(further)...)
+	b.write = func(x *converter, name string) {
+		if len(*further) > 0 && !x.describes {
+			x.fail("one file cannot say what the lists of %s in several layers do", name)
+		}
+		for _, list := range allowLists(*first, *further) {
+			x.set(name, listText(asInclusion.writeEach(x, list)))
+		}
+	}
+	return b
 }
 
 // arguments binds a command's arguments. They are searched for credentials together,

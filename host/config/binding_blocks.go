@@ -93,9 +93,7 @@ func serverBlocks(field *[]Server) binding {
 	b := namedBlocks(field)
 	b.read = func(in *decode.Section, kind string) {
 		for _, f := range in.Named(kind) {
-			if in.Report.HasRoomForServer(len(*field), f.At) {
-				*field = append(*field, readServerBlock(f))
-			}
+			*field = append(*field, readServerBlock(f))
 		}
 	}
 	b.write = func(x *converter, _ string) {

@@ -66,7 +66,7 @@ type converter struct {
 }
 
 func (x *converter) serverBlock(s Server) {
-	if s.Err != nil {
+	if s.Err != nil && !x.describes {
 		x.problems = append(x.problems, s.problems()...)
 		return
 	}
@@ -75,6 +75,7 @@ func (x *converter) serverBlock(s Server) {
 	defer func() { x.at, x.server = outside, "" }()
 
 	switch {
+	case x.describes:
 	case s.Command.IsZero():
 		s.keys().clear(func(k key) bool { return k.needs == aCommand })
 	case s.Cwd.IsZero() && !s.Scope.HasProject():

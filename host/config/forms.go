@@ -63,16 +63,29 @@ var (
 // is made independent of the file's folder, and a literal credential becomes a reference.
 var (
 	asValue     = valueForm(func(_ *converter, v Value) Value { return v })
-	asPathValue = valueForm((*converter).pathValue)
+	asPathValue = anchoring(valueForm((*converter).pathValue), func(Value) bool { return true })
 	asURL       = valueForm(func(x *converter, v Value) Value { return x.vault.url(v) })
 
-	asCommand = valueForm(func(x *converter, command Value) Value {
+	asCommand = anchoring(valueForm(func(x *converter, command Value) Value {
 		if !paths.IsBareName(command.parts) {
 			command = x.pathValue(command)
 		}
 		return x.vault.named("command", command)
-	})
+	}), func(command Value) bool { return !paths.IsBareName(command.parts) })
 )
+
+// anchoring returns a form that applies [decode.Report.Dir] to the values that are paths.
+func anchoring(as form[Value], isPath func(Value) bool) form[Value] {
+	read := as.read
+	as.read = func(f decode.Field) Value {
+		v := read(f)
+		if f.Report.Dir != "" && !v.IsZero() && isPath(v) {
+			v.parts = paths.AnchorValue(f.Report.Dir, v.parts)
+		}
+		return v
+	}
+	return as
+}
 
 // asCredential is for a value that is a credential if its name, or its own shape, says so.
 func asCredential(name string) form[Value] {

@@ -1,7 +1,7 @@
 package config
 
 // This file is the table of every key that a config can have. Reading a file, converting a config to HCL,
-// checking it and deciding what a reload restarts all follow from the rows.
+// checking it, merging its layers, and deciding what needs trust and what a reload restarts all follow from the rows.
 //
 // To add a key, add its field to the model, its row here, and its line to the manual. Tests fail
 // until all three are there. table.go explains the columns. The rows are in the order in which
@@ -9,20 +9,28 @@ package config
 
 func (c *Config) keys() table {
 	return table{
-		{name: "variables_file", field: one(&c.VariablesFile, asPath)},
-		{name: "plugin_dir", field: one(&c.PluginDir, asPath)},
+		{name: "include", field: list(&c.Include, asText), below: onlyRestricts, merge: (*merger).skipInclude},
+		{name: "allow_servers", field: allowList(&c.AllowServers, asText), check: c.allowlistFaults,
+			below: onlyRestricts, merge: (*merger).setAllowlist},
+		{name: "variables_file", field: one(&c.VariablesFile, asPath), merge: (*merger).setForLayer},
+		{name: "plugin_dir", field: one(&c.PluginDir, asPath), merge: (*merger).setForLayer},
 		{name: "approval_timeout", field: one(&c.ApprovalTimeout, asDuration), check: c.approvalTimeoutFaults},
 		{name: "store", field: databaseKeys(&c.Database), check: c.databaseFaults},
-		{name: "naming", field: block(&c.Naming, c.Naming.keys)},
-		{name: "server", field: serverBlocks(&c.Servers)},
-		{name: "plugin", field: namedBlocks(&c.Plugins), check: c.pluginFaults},
+		{name: "naming", field: block(&c.Naming, c.Naming.keys), merge: (*merger).setNaming},
+		{name: "server", field: serverBlocks(&c.Servers), repeats: true, merge: (*merger).addServer},
+		{name: "plugin", field: namedBlocks(&c.Plugins), check: c.pluginFaults,
+			repeats: true, merge: (*merger).addPlugins},
 		{name: "approver", field: approverBlock(&c.Approver), check: c.approverFaults},
-		{name: "secrets", field: storeBlocks(&c.Stores), check: c.storeFaults},
-		{name: "rule", field: namedBlocks(&c.Rules), check: c.ruleFaults},
-		{name: "policy", field: policyBlocks(&c.Policies), check: c.policyFaults},
+		{name: "secrets", field: storeBlocks(&c.Stores), check: c.storeFaults,
+			repeats: true, merge: (*merger).addStores},
+		{name: "rule", field: namedBlocks(&c.Rules), check: c.ruleFaults,
+			repeats: true, merge: (*merger).addRules, below: onlyRestricts},
+		{name: "policy", field: policyBlocks(&c.Policies), check: c.policyFaults,
+			repeats: true, merge: (*merger).addPolicies},
 		{name: "audit", field: auditBlock(&c.Audit), check: c.auditFaults},
-		{name: "oidc", field: oidcBlock(&c.OIDC), check: c.oidcFaults},
-		{name: "client", field: namedBlocks(&c.Clients), check: c.clientFaults},
+		{name: "oidc", field: oidcBlock(&c.OIDC), check: c.oidcFaults, merge: (*merger).addClients},
+		{name: "client", field: namedBlocks(&c.Clients), check: c.clientFaults,
+			repeats: true, merge: (*merger).addClients},
 	}
 }
 
@@ -30,48 +38,50 @@ func (s *Server) keys() table {
 	return table{
 		{name: "alias", field: one(&s.Alias, asText), perCall: true},
 		{name: "prefix", field: one(&s.NoPrefix, asOptOut), perCall: true},
-		{name: "enabled", field: one(&s.Disabled, asOptOut)},
-		{name: "disabled_for", field: list(&s.DisabledFor, asText), perCall: true},
-		{name: "scope", field: one(&s.Scope, asScope), check: s.scopeFaults},
-		{name: "max_instances", field: one(&s.MaxInstances, asLimit), perCall: true},
+		{name: "enabled", field: one(&s.Disabled, asOptOut), below: trueWins},
+		{name: "disabled_for", field: list(&s.DisabledFor, asText), perCall: true, below: moreNames},
+		{name: "scope", field: one(&s.Scope, asScope), check: s.scopeFaults, below: lowerWins},
+		{name: "max_instances", field: one(&s.MaxInstances, asLimit), perCall: true, below: lowerWins},
 
 		{name: "command", field: one(&s.Command, asCommand), needs: aCommand},
 		{name: "args", field: arguments(&s.Args), needs: aCommand},
 		{name: "cwd", field: one(&s.Cwd, asPathValue), needs: aCommand},
-		{name: "env", field: namedValues(&s.Env), needs: aCommand, check: s.envFaults},
-		{name: "env_file", field: one(&s.EnvFile, asProjectPath), needs: aCommand},
+		{name: "env", field: namedValues(&s.Env), needs: aCommand, check: s.envFaults, below: addedValues},
+		{name: "env_file", field: one(&s.EnvFile, asProjectPath), needs: aCommand, below: lowerWins},
 		{name: "inherit_env", field: one(&s.ScrubbedEnv, asEither("minimal", "scrubbed")), needs: aCommand},
-		{name: "pass_env", field: list(&s.PassEnv, asText), needs: aCommand, check: s.passEnvFaults},
+		{name: "pass_env", field: list(&s.PassEnv, asText), needs: aCommand, check: s.passEnvFaults, below: addedNames},
 		{name: "unset_env", field: list(&s.UnsetEnv, asText), needs: aCommand, check: s.unsetEnvFaults},
 		{name: "search_path", field: list(&s.SearchPath, asPath), needs: aCommand},
 
 		{name: "url", field: one(&s.URL, asURL), needs: aURL, check: s.urlFaults},
-		{name: "headers", field: namedValues(&s.Headers), needs: aURL, check: s.headerFaults},
+		{name: "headers", field: namedValues(&s.Headers), needs: aURL, check: s.headerFaults, below: addedValues},
 
-		{name: "required", field: one(&s.Optional, asOptOut), perCall: true},
-		{name: "protocol", field: one(&s.Protocol, asProtocol), check: s.protocolFaults},
-		{name: "connect_timeout", field: one(&s.ConnectTimeout, asTimeout)},
-		{name: "call_timeout", field: one(&s.CallTimeout, asTimeout), perCall: true},
-		{name: "max_call_timeout", field: one(&s.MaxCallTimeout, asTimeout), perCall: true, check: s.maxCallFaults},
-		{name: "max_message_bytes", field: one(&s.MaxMessageBytes, asLimit)},
-		{name: "lazy", field: one(&s.Lazy, asOptIn)},
-		{name: "idle_timeout", field: one(&s.IdleTimeout, asTimeout)},
-		{name: "approval", field: one(&s.Approval, asApproval), perCall: true, check: s.approvalFaults},
-		{name: "labels", field: list(&s.Labels, asText), perCall: true},
-		{name: "instructions", field: one(&s.NoInstructions, asOptOut), perCall: true},
-		{name: "redact_results", field: one(&s.RedactResults, asOptIn), perCall: true},
-		{name: "expose", field: one(&s.Expose, asBoolIfSet), perCall: true},
+		{name: "required", field: one(&s.Optional, asOptOut), perCall: true, below: lowerWins},
+		{name: "protocol", field: one(&s.Protocol, asProtocol), check: s.protocolFaults, below: lowerWins},
+		{name: "connect_timeout", field: one(&s.ConnectTimeout, asTimeout), below: lowerWins},
+		{name: "call_timeout", field: one(&s.CallTimeout, asTimeout), perCall: true, below: lowerWins},
+		{name: "max_call_timeout", field: one(&s.MaxCallTimeout, asTimeout), perCall: true, check: s.maxCallFaults,
+			below: lowerWins},
+		{name: "max_message_bytes", field: one(&s.MaxMessageBytes, asLimit), below: lowerWins},
+		{name: "lazy", field: one(&s.Lazy, asOptIn), below: lowerWins},
+		{name: "idle_timeout", field: one(&s.IdleTimeout, asTimeout), below: lowerWins},
+		{name: "approval", field: one(&s.Approval, asApproval), perCall: true, check: s.approvalFaults,
+			below: moreApproval},
+		{name: "labels", field: list(&s.Labels, asText), perCall: true, below: moreNames},
+		{name: "instructions", field: one(&s.NoInstructions, asOptOut), perCall: true, below: trueWins},
+		{name: "redact_results", field: one(&s.RedactResults, asOptIn), perCall: true, below: trueWins},
+		{name: "expose", field: one(&s.Expose, asBoolIfSet), perCall: true, below: onlyOff},
 
 		{name: "transport", field: useBlock(&s.Transport), check: s.transportFaults},
-		{name: "auth", field: authBlock(&s.Auth), needs: aURL, check: s.authFaults},
+		{name: "auth", field: authBlock(&s.Auth), needs: aURL, check: s.authFaults, below: lowerWins},
 		{name: "tls", field: block(&s.TLS, s.TLS.keys), needs: aURL, check: s.tlsFaults},
-		{name: "tools", field: block(&s.Tools, s.Tools.keys), perCall: true, check: s.renameFaults},
-		{name: "resources", field: block(&s.Resources, s.Resources.resourceKeys), perCall: true},
-		{name: "prompts", field: block(&s.Prompts, s.Prompts.promptKeys), perCall: true},
-		{name: "roots", field: block(&s.Roots, s.rootsKeys)},
-		{name: "sandbox", field: optionalBlock(&s.Sandbox), needs: aCommand},
-		{name: "sampling", field: block(&s.Sampling, s.Sampling.keys), perCall: true},
-		{name: "elicitation", field: block(&s.Elicitation, s.Elicitation.keys), perCall: true},
+		{name: "tools", field: block(&s.Tools, s.Tools.keys), perCall: true, check: s.renameFaults, below: keyByKey},
+		{name: "resources", field: block(&s.Resources, s.Resources.resourceKeys), perCall: true, below: keyByKey},
+		{name: "prompts", field: block(&s.Prompts, s.Prompts.promptKeys), perCall: true, below: keyByKey},
+		{name: "roots", field: block(&s.Roots, s.rootsKeys), below: keyByKey},
+		{name: "sandbox", field: optionalBlock(&s.Sandbox), needs: aCommand, below: commonGrants},
+		{name: "sampling", field: block(&s.Sampling, s.Sampling.keys), perCall: true, below: keyByKey},
+		{name: "elicitation", field: block(&s.Elicitation, s.Elicitation.keys), perCall: true, below: keyByKey},
 	}
 }
 
@@ -88,35 +98,35 @@ func (t *TLS) keys() table {
 
 func (t *Tools) keys() table {
 	return table{
-		{name: "include", field: allowList(&t.Include, asInclusion)},
-		{name: "exclude", field: list(&t.Exclude, asNameGuard)},
-		{name: "approve", field: list(&t.Approve, asNameGuard)},
+		{name: "include", field: inclusions(&t.Include, &t.AlsoInclude), below: everyAllowList},
+		{name: "exclude", field: list(&t.Exclude, asNameGuard), below: morePatterns},
+		{name: "approve", field: list(&t.Approve, asNameGuard), below: morePatterns},
 		{name: "rename", field: textMap(&t.Rename)},
-		{name: "resources", field: one(&t.Resources, asOptIn)},
-		{name: "prompts", field: one(&t.Prompts, asOptIn)},
-		{name: "require_description", field: one(&t.KeepUndescribed, asOptOut)},
+		{name: "resources", field: one(&t.Resources, asOptIn), below: falseWins},
+		{name: "prompts", field: one(&t.Prompts, asOptIn), below: falseWins},
+		{name: "require_description", field: one(&t.KeepUndescribed, asOptOut), below: falseWins},
 	}
 }
 
 func (f *Filter) resourceKeys() table {
 	return table{
-		{name: "enabled", field: one(&f.Enabled, asBlockSwitch)},
-		{name: "include", field: allowList(&f.Include, asInclusion)},
-		{name: "exclude", field: list(&f.Exclude, asURIGuard)},
+		{name: "enabled", field: one(&f.Enabled, asBlockSwitch), below: offWins},
+		{name: "include", field: inclusions(&f.Include, &f.AlsoInclude), below: everyAllowList},
+		{name: "exclude", field: list(&f.Exclude, asURIGuard), below: morePatterns},
 	}
 }
 
 func (f *Filter) promptKeys() table {
 	return table{
-		{name: "enabled", field: one(&f.Enabled, asBlockSwitch)},
-		{name: "include", field: allowList(&f.Include, asInclusion)},
-		{name: "exclude", field: list(&f.Exclude, asNameGuard)},
+		{name: "enabled", field: one(&f.Enabled, asBlockSwitch), below: offWins},
+		{name: "include", field: inclusions(&f.Include, &f.AlsoInclude), below: everyAllowList},
+		{name: "exclude", field: list(&f.Exclude, asNameGuard), below: morePatterns},
 	}
 }
 
 func (s *Server) rootsKeys() table {
 	return table{
-		{name: "enabled", field: one(&s.Roots, asBlockSwitch)},
+		{name: "enabled", field: one(&s.Roots, asBlockSwitch), below: onlyOff},
 	}
 }
 
@@ -130,7 +140,7 @@ func (s *Sandbox) keys() table {
 
 func (s *Sampling) keys() table {
 	return table{
-		{name: "enabled", field: one(&s.Enabled, asOptIn)},
+		{name: "enabled", field: one(&s.Enabled, asOptIn), below: falseWins},
 		{name: "model", field: one(&s.Model, asText)},
 		{name: "allowed_models", field: list(&s.AllowedModels, asText)},
 		{name: "max_tokens_cap", field: one(&s.MaxTokensCap, asLimit)},
@@ -142,8 +152,8 @@ func (s *Sampling) keys() table {
 
 func (e *Elicitation) keys() table {
 	return table{
-		{name: "enabled", field: one(&e.Disabled, asOptOut)},
-		{name: "timeout", field: one(&e.Timeout, asTimeout)},
+		{name: "enabled", field: one(&e.Disabled, asOptOut), below: trueWins},
+		{name: "timeout", field: one(&e.Timeout, asTimeout), below: lowerWins},
 	}
 }
 
@@ -219,7 +229,7 @@ func (c *Client) keys() table {
 
 func (c *Client) toolKeys() table {
 	return table{
-		{name: "include", field: allowList(&c.Tools.Include, asInclusion)},
+		{name: "include", field: inclusions(&c.Tools.Include, &c.Tools.AlsoInclude)},
 		{name: "exclude", field: list(&c.Tools.Exclude, asNameGuard)},
 	}
 }

@@ -13,6 +13,8 @@ var notKeys = map[string]string{
 	"Config.Path":                  "the reader sets it",
 	"Config.Dir":                   "the reader sets it",
 	"Config.ProjectDir":            "the reader sets it",
+	"Config.Layering":              "the reader sets it",
+	"Config.Servers.Layer":         "the reader sets it",
 	"Config.Warnings":              "the reader sets it",
 	"Config.Advice":                "the reader sets it",
 	"Config.Servers.Err":           "the reader sets it",
@@ -26,7 +28,7 @@ var notKeys = map[string]string{
 
 // isOneValue reports whether a key's value is of this struct type, which is therefore no block of keys.
 func isOneValue(t reflect.Type) bool {
-	return slices.Contains([]string{"Value", "Pattern", "Rate", "Use", "Store", "Problem"}, t.Name())
+	return slices.Contains([]string{"Value", "Pattern", "Rate", "Use", "Store", "Problem", "Layering"}, t.Name())
 }
 
 // blockIn returns the block that a field holds, if it is one. It fills an empty pointer or list with one block.

@@ -14,7 +14,7 @@ import (
 // MaxFileBytes is the size of the largest file that [Parse] takes.
 const MaxFileBytes = 8 << 20
 
-// Load reads a config file: Mooring's own HCL, or the file of another MCP client.
+// Load reads a config file: Mooring's own HCL with the files that it includes, or the file of another MCP client.
 // It reads no variable. In Claude Code's ~/.claude.json, the working folder
 // chooses the project.
 //
@@ -43,17 +43,21 @@ func Parse(path string, data []byte) (*Config, error) {
 	if separators(text) > maxValues {
 		return nil, fileProblem(path, "the file has more values than the limit of %d", maxValues)
 	}
-	extension := syntaxOf(path, text)
+	extension, full := syntaxOf(path, text), paths.Abs("", path)
+	if extension == ".hcl" {
+		layer, m := Layer{Kind: NamedLayer, Path: full}, newMerger(full)
+		if err := newLayerReader(filepath.Dir(full), nil).readFile(&layer, path, data, nil); err != nil {
+			return nil, err
+		}
+		m.add(layer, projectTrust{})
+		return m.finish()
+	}
 	root, faults := parsers()[extension](text)
 	if len(faults) > 0 {
 		return nil, syntaxProblems(path, text, faults)
 	}
 
-	full := paths.Abs("", path)
 	c, report := &Config{Path: full, Dir: filepath.Dir(full)}, &decode.Report{File: path}
-	if extension == ".hcl" {
-		return c, c.readHCL(report.Root(root))
-	}
 	return c, c.readTranslated(report, formats.Translate(full, extension, report.Root(root)))
 }
 
@@ -81,7 +85,7 @@ func syntaxProblems(path string, text []byte, faults []tree.Fault) (problems Pro
 
 func parsers() map[string]func([]byte) (*tree.Node, []tree.Fault) {
 	return map[string]func([]byte) (*tree.Node, []tree.Fault){
-		".hcl": tree.HCL, ".toml": tree.TOML, ".yaml": tree.YAML, ".json": tree.JSON,
+		".toml": tree.TOML, ".yaml": tree.YAML, ".json": tree.JSON,
 	}
 }
 

@@ -17,8 +17,13 @@ type Config struct {
 	Dir string
 	// ProjectDir is the working folder, if that chose a part of the file, as in ~/.claude.json.
 	ProjectDir string
-	Servers    []Server
-	Naming     Naming
+	// Layering is set by [LoadLayers]. Path is then the named file or the user's, which need not exist.
+	Layering *Layering
+	// Include and AllowServers are keys of one layer, and are empty in a config that has been read.
+	Include, AllowServers []string
+
+	Servers []Server
+	Naming  Naming
 	// VariablesFile is a dotenv file, consulted for a variable that is not set.
 	VariablesFile string
 	PluginDir     string
@@ -53,6 +58,8 @@ type Server struct {
 	// NoPrefix leaves its tools and prompts their own names.
 	NoPrefix bool
 	Pos      Pos
+	// Layer is the path of the layer that defines the entry, unless that is [Config.Path].
+	Layer string
 	// Err is why this entry cannot be used, in a format where a bad entry fails alone.
 	Err error
 	// Disabled servers are not started, reached, resolved or listed.
@@ -134,7 +141,9 @@ type Server struct {
 type Tools struct {
 	// Include keeps only what matches. Nil keeps every tool, and empty keeps none.
 	Include []Pattern
-	Exclude []Pattern
+	// AlsoInclude has the include lists of lower layers. A tool must be in each of them too.
+	AlsoInclude [][]Pattern
+	Exclude     []Pattern
 	// Approve adds to the tools that need approval.
 	Approve []Pattern
 	// Rename maps a server's name for a tool to the {tool} of its imported name.
@@ -151,7 +160,9 @@ type Filter struct {
 	Enabled *bool
 	// Include keeps only what matches. Nil keeps all, and empty keeps none.
 	Include []Pattern
-	Exclude []Pattern
+	// AlsoInclude is as in [Tools].
+	AlsoInclude [][]Pattern
+	Exclude     []Pattern
 }
 
 // Approval says which calls need a person's consent.

@@ -25,5 +25,12 @@ func (p Pattern) String() string { return pattern.Pattern(p).String() }
 // Allows reports whether what goes by these names is included under one, and excluded under none.
 func (f Filter) Allows(names ...string) bool {
 	matches := func(p Pattern) bool { return slices.ContainsFunc(names, p.Match) }
-	return (f.Include == nil || slices.ContainsFunc(f.Include, matches)) && !slices.ContainsFunc(f.Exclude, matches)
+	lacks := func(list []Pattern) bool { return !slices.ContainsFunc(list, matches) }
+	return !slices.ContainsFunc(f.AllowLists(), lacks) && lacks(f.Exclude)
 }
+
+// AllowLists returns Include, unless that is nil, and those of AlsoInclude.
+func (f Filter) AllowLists() [][]Pattern { return allowLists(f.Include, f.AlsoInclude) }
+
+// AllowLists returns Include, unless that is nil, and those of AlsoInclude.
+func (t Tools) AllowLists() [][]Pattern { return allowLists(t.Include, t.AlsoInclude) }

@@ -10,15 +10,6 @@ import (
 // This file fills a Config from the tree of a file. An HCL file and another program's
 // translated file are read by the same table of keys.
 
-// readHCL reads Mooring's own format, in which a bad entry fails the file.
-func (c *Config) readHCL(root decode.Field) error {
-	file := root.Section()
-	c.keys().read(file)
-	c.refuseDeadGuards(file.Report)
-	file.RejectUnknown()
-	return c.finishReading(file, c.entryProblems())
-}
-
 // readTranslated reads another program's file.
 func (c *Config) readTranslated(report *decode.Report, translated formats.File) error {
 	c.Dir, c.ProjectDir = translated.Dir, translated.ProjectDir
@@ -64,6 +55,13 @@ func readServerBlock(block decode.Field) Server {
 		s.read(entry)
 		posOf = entry.PosOf
 	})
+	if !slices.ContainsFunc(keysThatReach, block.Node.Sets) {
+		s.Err = problemsOf(unreadable).err() // It is checked with the entry that it adjusts.
+		return s
+	}
+	if dir := block.Report.Dir; dir != "" && !s.Command.IsZero() && s.Cwd.IsZero() && !s.Scope.HasProject() {
+		s.Cwd = Text(dir)
+	}
 	s.Err = s.problemsAfterReading(unreadable, posOf).err()
 	return s
 }

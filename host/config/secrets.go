@@ -134,6 +134,8 @@ func (c *Config) storeNeeds(store, other string, visited map[string]bool) bool {
 // maxStores keeps the search for a circle among the stores short.
 const maxStores = 100
 
+const tooManyStores = "the config has more than the limit of %d stores"
+
 // storeBlocks binds the blocks that are written secrets "PLUGIN" { }, with or without a name after the plugin.
 func storeBlocks(field *[]Store) binding {
 	return binding{
@@ -150,13 +152,9 @@ func storeBlocks(field *[]Store) binding {
 
 func readStores(blocks []decode.Field) (stores []Store) {
 	for _, f := range blocks {
-		switch {
-		case len(f.Labels) != 1 && len(f.Labels) != 2:
+		if len(f.Labels) != 1 && len(f.Labels) != 2 {
 			f.Report.Fail(f.At, `secrets is a block: write secrets "PLUGIN" { }, or secrets "PLUGIN" "NAME" { }`)
-		case len(stores) == maxStores:
-			f.Report.Fail(f.At, "the file has more than the limit of %d stores", maxStores)
-			return stores
-		default:
+		} else {
 			stores = append(stores, Store{Name: strings.Join(f.Labels[1:], ""), Use: *readUse(f)})
 		}
 	}

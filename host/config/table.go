@@ -17,6 +17,16 @@ type key struct {
 	// check, if set, finds what is wrong with the key's value. It runs on a config from any source.
 	check func() faults
 
+	// below says what a lower layer may do with the key, and whether a project may do so without trust.
+	below joining
+
+	// These two columns are for the keys at the top level.
+
+	// repeats means that a file may have many blocks of this kind.
+	repeats bool
+	// merge adds a layer's part to the config. Without it, the highest layer that sets the key decides.
+	merge func(*merger, part)
+
 	// The other columns are for the keys of a server. They cover the whole of a nested block.
 
 	// needs is what the entry must have for the key to mean anything.
@@ -33,6 +43,14 @@ const (
 	aCommand requirement = iota + 1
 	aURL
 )
+
+// named returns the zero row if the table has none of that name.
+func (t table) named(name string) key {
+	if i := slices.IndexFunc(t, func(k key) bool { return k.name == name }); i >= 0 {
+		return t[i]
+	}
+	return key{}
+}
 
 // read fills the model from a section.
 func (t table) read(in *decode.Section) {

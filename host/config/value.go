@@ -3,7 +3,6 @@ package config
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -75,8 +74,11 @@ type Resolver struct {
 	// InURL has the project percent-encoded, so that a folder's name cannot change what a URL means.
 	InURL bool
 
-	// file has the variables that Lookup lacks.
-	file func() (map[string]string, error)
+	// Layer is that of the entry whose references are resolved. Its variables_file is looked into first.
+	Layer string
+
+	// inFiles finds a variable that Lookup lacks.
+	inFiles func(layer, name string) (value string, isSet bool, _ error)
 }
 
 // Resolve returns v with each reference replaced. It fails on a file that
@@ -103,12 +105,11 @@ func (r Resolver) resolve(p ref.Part) (string, error) {
 	switch p.Kind {
 	case ref.Variable:
 		value, set := r.Lookup(p.Text)
-		if !set && r.file != nil {
-			variables, err := r.file()
-			if err != nil && !errors.Is(err, fs.ErrNotExist) { // It is often left out of version control.
-				return "", fmt.Errorf("variables_file: %w", err)
+		if !set && r.inFiles != nil {
+			var err error
+			if value, set, err = r.inFiles(r.Layer, p.Text); err != nil {
+				return "", err
 			}
-			value, set = variables[p.Text]
 		}
 		if value == "" && p.HasDefault {
 			return p.Default, nil

@@ -1,6 +1,9 @@
 package config
 
 import (
+	"errors"
+	"fmt"
+	"io/fs"
 	"os"
 	"reflect"
 	"slices"
@@ -24,7 +27,9 @@ func appendValues(values []Value, v reflect.Value) []Value {
 	if !v.CanInterface() || v.IsZero() { // No unexported field holds a Value.
 		return values
 	}
-	if v.Type() == reflect.TypeFor[Value]() {
+	if v.Type() == reflect.TypeFor[*Layering]() { // It has what waits for trust.
+		return values
+	} else if v.Type() == reflect.TypeFor[Value]() {
 		return append(values, v.Interface().(Value))
 	}
 	switch v.Kind() {
@@ -71,11 +76,20 @@ func (c *Config) Resolver(lookup func(name string) (string, bool)) Resolver {
 		}
 		return asked[name]()
 	}}
-	r.file = sync.OnceValues(func() (map[string]string, error) {
-		if c.VariablesFile == "" {
-			return nil, nil
+	read := map[string]func() (map[string]string, error){}
+	r.inFiles = func(layer, name string) (string, bool, error) {
+		for _, path := range c.variablesFiles(layer) {
+			if read[path] == nil {
+				read[path] = sync.OnceValues(func() (map[string]string, error) { return ReadDotenv(path) })
+			}
+			variables, err := read[path]()
+			if err != nil && !errors.Is(err, fs.ErrNotExist) { // It is often left out of version control.
+				return "", false, fmt.Errorf("variables_file: %w", err)
+			} else if value, isSet := variables[name]; isSet {
+				return value, true, nil
+			}
 		}
-		return ReadDotenv(c.Abs(c.VariablesFile))
-	})
+		return "", false, nil
+	}
 	return r
 }

@@ -22,6 +22,24 @@ type hclWriter struct {
 	at       Pos
 	server   string
 	problems Problems
+
+	// describes means that the text is for a person, and need not be a valid config.
+	describes bool
+	// annotate, if set, returns the comment for the key at a path. A block has no value.
+	annotate func(path, value string) string
+	// inside has the headers of the blocks that are open.
+	inside []string
+}
+
+// comment returns what follows the first line of a key.
+func (w *hclWriter) comment(key, value string) string {
+	if w.annotate == nil {
+		return ""
+	}
+	if text := w.annotate(strings.Join(append(w.inside, key), "/"), value); text != "" {
+		return " # " + text
+	}
+	return ""
 }
 
 func (w *hclWriter) fail(format string, args ...any) {
@@ -35,11 +53,15 @@ func (w *hclWriter) block(header string, body func()) (filled bool) {
 	}
 	w.out.WriteString(header + " {\n")
 	start := w.out.Len()
+	w.inside = append(w.inside, header)
 	body()
-	if filled = w.out.Len() > start; !filled {
+	w.inside = w.inside[:len(w.inside)-1]
+	if filled = w.out.Len() > start; filled {
+		w.out.WriteString("}\n")
+	} else {
 		w.out.Truncate(start - 1)
+		w.out.WriteString("}" + w.comment(header, "") + "\n")
 	}
-	w.out.WriteString("}\n")
 	return filled
 }
 
@@ -54,7 +76,11 @@ func (w *hclWriter) set(key, expression string) {
 	if !hclsyntax.ValidIdentifier(key) {
 		w.fail("HCL cannot have a setting named %.60q", key)
 	}
-	w.out.WriteString(key + " = " + expression + "\n")
+	first, rest, hasMore := strings.Cut(expression, "\n")
+	w.out.WriteString(key + " = " + first + w.comment(key, expression) + "\n")
+	if hasMore {
+		w.out.WriteString(rest + "\n")
+	}
 }
 
 // list leaves out an empty list.

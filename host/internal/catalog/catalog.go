@@ -170,7 +170,7 @@ func (c *Catalog) Permit(t *Tool) (needsApproval bool, refusal error) {
 	switch {
 	case t.Method == SignIn: // The person takes part in it, so it needs no approval.
 		return false, nil
-	case t.App.NotForModels && !OffersResources(&c.Server):
+	case t.App.NotForModels && !c.Server.OffersResources():
 		return false, errors.New("it is only for an app, and the server's resources are off")
 	case live == t:
 	case t.Utility() && !enabled(t.Method, &c.Server):

@@ -80,7 +80,7 @@ func (p Policy) refusal(d Definition) error {
 	switch {
 	case d.Name == "":
 		return errors.New(d.Flaw)
-	case tools.Include != nil && !matches(tools.Include, d.Name):
+	case !isInEach(tools.AllowLists(), d.Name):
 		return errNotIncluded
 	case guards(tools.Exclude, p.Speller, d.Name):
 		return errExcluded
@@ -105,6 +105,10 @@ func matches(patterns []config.Pattern, name string) bool {
 	return slices.ContainsFunc(patterns, func(p config.Pattern) bool { return p.Match(name) })
 }
 
+func isInEach(lists [][]config.Pattern, name string) bool {
+	return !slices.ContainsFunc(lists, func(list []config.Pattern) bool { return !matches(list, name) })
+}
+
 // guards is matches for an entry's exclude or approve. Those are for the server's own names, but one that
 // was copied from the imported names, with its prefix, must hold too.
 func guards(patterns []config.Pattern, speller naming.Speller, own string) bool {
@@ -116,17 +120,17 @@ func guards(patterns []config.Pattern, speller naming.Speller, own string) bool 
 // Offers reports whether the operator lets clients use a method of the server's.
 func (p Policy) Offers(method string) bool {
 	if protocol.Lookup(method).Capability == "prompts" {
-		return OffersPrompts(&p.Server)
+		return p.Server.OffersPrompts()
 	}
-	return OffersResources(&p.Server)
+	return p.Server.OffersResources()
 }
 
 // AllowPrompt applies the filter to one of the server's own names.
 func (p Policy) AllowPrompt(name string) error {
 	switch f := p.Server.Prompts; {
-	case !OffersPrompts(&p.Server):
+	case !p.Server.OffersPrompts():
 		return errors.New("its server's prompts are off")
-	case f.Include != nil && !matches(f.Include, name):
+	case !isInEach(f.AllowLists(), name):
 		return errNotIncluded
 	case guards(f.Exclude, p.promptSpeller, name):
 		return errExcluded

@@ -21,9 +21,16 @@ var escapedWildcards = strings.NewReplacer(
 
 // normalFilter spells a filter's globs as URIs are when they are judged.
 func normalFilter(f config.Filter) config.Filter {
-	normal := config.Filter{Enabled: f.Enabled, Include: slices.Clone(f.Include)}
-	for i, pattern := range f.Include {
-		normal.Include[i] = spellings(pattern)[0]
+	narrowly := func(patterns []config.Pattern) []config.Pattern {
+		spelt := slices.Clone(patterns)
+		for i, pattern := range patterns {
+			spelt[i] = spellings(pattern)[0]
+		}
+		return spelt
+	}
+	normal := config.Filter{Enabled: f.Enabled, Include: narrowly(f.Include)}
+	for _, list := range f.AlsoInclude {
+		normal.AlsoInclude = append(normal.AlsoInclude, narrowly(list))
 	}
 	for _, pattern := range f.Exclude {
 		normal.Exclude = append(normal.Exclude, spellings(pattern)...)
@@ -110,7 +117,7 @@ func mayLeadTo(template, pattern string) bool {
 }
 
 func (p Policy) allowURI(address string, included inclusion) error {
-	if !OffersResources(&p.Server) {
+	if !p.Server.OffersResources() {
 		return errResourcesOff
 	}
 	granted := p.rights.any(p.Server.Name, func(g *Grant) bool {
@@ -132,7 +139,7 @@ func filterURI(f config.Filter, address string, included inclusion) error {
 	switch {
 	case !ok:
 		return errors.New("the filter cannot tell what its URI means")
-	case f.Include != nil && !included(f.Include, address, reading):
+	case slices.ContainsFunc(f.AllowLists(), func(list []config.Pattern) bool { return !included(list, address, reading) }):
 		return errNotIncluded
 	case excluded(address), slices.ContainsFunc(uri.Aliases(reading), excluded):
 		return errExcluded

@@ -91,9 +91,9 @@ func (c *Catalog) NeedsApproval(method string) bool {
 
 func enabled(method string, server *config.Server) bool {
 	if protocol.Lookup(method).Capability == "resources" {
-		return server.Tools.Resources && OffersResources(server)
+		return server.Tools.Resources && server.OffersResources()
 	}
-	return server.Tools.Prompts && OffersPrompts(server)
+	return server.Tools.Prompts && server.OffersPrompts()
 }
 
 // Params returns the params of the request that calls t with arguments, a valid object.

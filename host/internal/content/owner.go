@@ -78,7 +78,7 @@ func (l Lists) owner(ctx context.Context, address string) (server, target string
 	}
 
 	l.view().AwaitStarting(ctx, fleet.Any)
-	offersResources := func(s *fleet.Status) bool { return catalog.OffersResources(s.Config) }
+	offersResources := func(s *fleet.Status) bool { return s.Config.OffersResources() }
 	err = l.view().FindAmongStarting(ctx, offersResources, func() (err error) {
 		server, err = l.claimant(ctx, target)
 		return err

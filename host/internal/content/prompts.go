@@ -124,7 +124,7 @@ func (l Lists) unknownPrompt(name string, servers []*fleet.Status, parts []*part
 	for _, s := range servers {
 		if s.Listing == nil && s.Health.Err != nil {
 			return failure.Unavailable(s.Config.Name, s.Health.Err)
-		} else if s.Declares(protocol.ListPrompts) && !catalog.OffersPrompts(s.Config) {
+		} else if s.Declares(protocol.ListPrompts) && !s.Config.OffersPrompts() {
 			reason := fmt.Sprintf("unknown prompt %q: the prompts of server %q are off", name, s.Config.Name)
 			return failure.NotFound(reason)
 		}

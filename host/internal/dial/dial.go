@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync/atomic"
 
 	"github.com/hashicorp/go-hclog"
@@ -85,7 +86,7 @@ func (d *Dialer) Resolve(ctx context.Context, r *resolve.Resolver, target resolv
 
 // Relay starts a server's auth plugin, so that a mistake in its settings shows at once.
 func (d *Dialer) Relay(
-	ctx context.Context, c resolve.Connection, scope config.Scope, configPath string,
+	ctx context.Context, c resolve.Connection, scope config.Scope, cfg *config.Config,
 ) (*authrelay.Relay, error) {
 	dir, err := d.StateDir()
 	if err != nil {
@@ -106,8 +107,9 @@ func (d *Dialer) Relay(
 	if c.Server.Subject != "" && c.Auth.Use.ExchangesToken() {
 		relay.SubjectToken = func() string { return d.SubjectTokens.get(c.Server.Subject) }
 	}
-	if configPath != "" {
-		relay.LoginCommand += " -c " + printable.Word(configPath)
+	isNamed := func(l config.Layer) bool { return l.Kind == config.NamedLayer }
+	if cfg.Path != "" && (cfg.Layering == nil || slices.ContainsFunc(cfg.Layers(), isNamed)) {
+		relay.LoginCommand += " -c " + printable.Word(cfg.Path)
 	}
 	return relay, relay.Use(ctx, func(*wire.AuthClient) error { return nil })
 }

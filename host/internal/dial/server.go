@@ -140,7 +140,7 @@ func (d *Server) open(ctx context.Context, c resolve.Connection, login sdk.Login
 		opts.Server = plugin.For(c.Server, dir)
 	}
 	if d.Entry.Auth != nil {
-		relay, err := d.Dialer.Relay(ctx, c, d.Entry.Scope, d.Resolver().Registry.Config.Path)
+		relay, err := d.Dialer.Relay(ctx, c, d.Entry.Scope, d.Resolver().Registry.Config)
 		if err != nil {
 			plugin.Release()
 			return nil, err

@@ -52,7 +52,7 @@ func newEntry(given config.Server, g *Generation) *Entry {
 		health.State, health.Err = supervise.Failed, cfg.Err
 	}
 	e.blank = &Status{Config: &e.Config, entry: e, activity: activity{Health: health}}
-	e.blank.listed = newListed(nil, catalog.NewPolicy(cfg, g.Config.Naming, g.lock), nil, 0)
+	e.blank.listed = newListed(nil, catalog.NewPolicy(cfg, g.Config.Naming, g.lockOf(cfg)), nil, 0)
 	return e
 }
 

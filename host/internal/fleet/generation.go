@@ -42,3 +42,11 @@ func (g *Generation) enabledNames() (names []string) {
 	}
 	return names
 }
+
+// lockOf returns the lock of the layer that defines an entry, or nil.
+func (g *Generation) lockOf(server config.Server) *lockfile.Lock {
+	if server.Layer != "" && g.Resolver != nil {
+		return g.Resolver.Registry.OtherLocks[server.Layer]
+	}
+	return g.lock
+}

@@ -138,7 +138,7 @@ func (a *Accounts) useEntry(
 	if err != nil {
 		return err
 	}
-	relay, err := a.dialer.Relay(ctx, c, server.Scope, resolver.Registry.Config.Path)
+	relay, err := a.dialer.Relay(ctx, c, server.Scope, resolver.Registry.Config)
 	if err != nil {
 		return err
 	}

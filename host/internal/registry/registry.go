@@ -25,6 +25,34 @@ type Registry struct {
 	// Lock must pin every plugin that has a source. If it pins servers, it must also pin
 	// every other plugin that is not bundled and has no sha256. It may be nil.
 	Lock *lockfile.Lock
+	// OtherLocks has those of the config's other layers, by their paths. Each holds for what its layer defines.
+	OtherLocks map[string]*lockfile.Lock
+}
+
+// Read returns the registry of a config, with its locks. That of a project counts only once the project
+// has a server or a plugin in force.
+func Read(cfg *config.Config, bundle sdk.Bundle) (_ *Registry, err error) {
+	r := &Registry{Config: cfg, Bundle: bundle, OtherLocks: map[string]*lockfile.Lock{}}
+	if r.Lock, err = lockfile.Read(lockfile.Path(cfg.Path)); err != nil {
+		return nil, err
+	}
+	for _, layer := range cfg.Layers() {
+		isUsed := layer.HasPlugins() || slices.ContainsFunc(cfg.Servers, func(s config.Server) bool { return s.Layer == layer.Path })
+		if isUsed && layer.Path != cfg.Path {
+			if r.OtherLocks[layer.Path], err = lockfile.Read(lockfile.Path(layer.Path)); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return r, nil
+}
+
+// lockOf returns the lock that holds for a plugin, or nil.
+func (r *Registry) lockOf(plugin string) *lockfile.Lock {
+	if layer := r.Config.OtherLayerOf(plugin); layer != nil {
+		return r.OtherLocks[layer.Path]
+	}
+	return r.Lock
 }
 
 // Approver returns the block of the approval surface.
@@ -41,6 +69,17 @@ func Transport(entry config.Server) *config.Use {
 func (r *Registry) Folder() (string, error) {
 	if r.Config.PluginDir != "" {
 		return r.Config.Abs(r.Config.PluginDir), nil
+	}
+	return folders.Plugins()
+}
+
+// folderOf never gives a plugin of one layer the plugin_dir of another.
+func (r *Registry) folderOf(plugin string) (string, error) {
+	switch layer := r.Config.OtherLayerOf(plugin); {
+	case layer == nil:
+		return r.Folder()
+	case layer.PluginDir != "":
+		return layer.PluginDir, nil
 	}
 	return folders.Plugins()
 }
@@ -105,17 +144,17 @@ func (r *Registry) Locate(name string) (launch.Spec, error) {
 		return spec, nil
 	}
 	if spec.Path == "" {
-		dir, err := r.Folder()
+		dir, err := r.folderOf(name)
 		if err != nil {
 			return spec, err
 		}
 		spec.Path = launch.InFolder(dir, name)
 	}
-	if block.Source != "" {
+	if lock := r.lockOf(name); block.Source != "" {
 		release := lockfile.Release{Version: block.Version, PublicKey: block.PublicKey, SHA256: block.SHA256}
-		spec.FromSource, spec.SHA256 = true, r.Lock.Checksum(name, release)
-	} else if spec.SHA256 == "" && r.Lock != nil {
-		spec.SHA256 = r.Lock.Plugins[name][lockfile.Platform]
+		spec.FromSource, spec.SHA256 = true, lock.Checksum(name, release)
+	} else if spec.SHA256 == "" && lock != nil {
+		spec.SHA256 = lock.Plugins[name][lockfile.Platform]
 	}
 	return spec, nil
 }
@@ -136,7 +175,7 @@ func (r *Registry) Runnable(name string) (launch.Spec, error) {
 		return spec, fmt.Errorf("%v: %w, and this program bundles no plugins; for Mooring's own, "+
 			"call bundled.Main first thing in main and TestMain, and set Options.Plugins to bundled.Plugins()",
 			spec, launch.ErrMissing)
-	case couldBeBundled && isStandard(name):
+	case couldBeBundled && config.IsStandardPlugin(name):
 		const message = "%v: %w, and this program does not bundle it; add it to what the program gives serve.Bundle"
 		return spec, fmt.Errorf(message, spec, launch.ErrMissing)
 	case (err == nil || spec.FromSource) && r.unlocked(spec):
@@ -145,15 +184,9 @@ func (r *Registry) Runnable(name string) (launch.Spec, error) {
 	return spec, nil
 }
 
-// isStandard reports whether a config can need a plugin of Mooring's own without naming it.
-func isStandard(name string) bool {
-	standard := []string{"stdio", "streamablehttp", "sse", config.OAuthPlugin, "approval-tty", "secrets-keychain"}
-	return slices.Contains(standard, name)
-}
-
 // unlocked reports whether this binary must be pinned, and is not.
 func (r *Registry) unlocked(spec launch.Spec) bool {
-	return spec.SHA256 == "" && (spec.FromSource || r.Lock.PinsServers())
+	return spec.SHA256 == "" && (spec.FromSource || r.lockOf(spec.Name).PinsServers())
 }
 
 func (r *Registry) whyUnlocked(spec launch.Spec) error {

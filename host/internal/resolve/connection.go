@@ -97,9 +97,9 @@ func (r *Resolver) Unresolved(use *config.Use) Plugin {
 func (p *Pass) connection(target Target) Connection {
 	entry := target.Server
 	p = p.in(target.Environ)
-	p.errs, p.references.Project = nil, target.Project
+	p.errs, p.references.Project, p.references.Layer = nil, target.Project, entry.Layer
 	c := Connection{Server: p.Server(entry)}
-	c.Err = p.Err()
+	c.Err = cmp.Or(p.Err(), p.resolver.Registry.Config.CheckAddress(entry, addressOf(c.Server)))
 	if !entry.IsInProcess() {
 		c.Transport = p.plugin(registry.Transport(entry))
 	}
@@ -111,6 +111,13 @@ func (p *Pass) connection(target Target) Connection {
 	fmt.Fprintf(sum, "%#v %q %#v %q", c.Transport.Spec, c.Transport.Settings, c.Auth.Spec, c.Auth.Settings)
 	c.Digest, c.Server.Subject = hex.EncodeToString(sum.Sum(nil)), target.Subject
 	return c
+}
+
+func addressOf(s sdk.Server) config.Address {
+	if s.Command == nil {
+		return config.Address{URL: s.URL}
+	}
+	return config.Address{Command: append([]string{s.Command.Path}, s.Command.Args...)}
 }
 
 func (p *Pass) plugin(use *config.Use) Plugin {

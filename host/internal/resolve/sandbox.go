@@ -33,6 +33,15 @@ func (r *Resolver) guarded(stateDir string, paths config.Resolver) []guarded {
 		{what: "the plugin folder", path: folder},
 		{what: "the program with the bundled plugins", path: self},
 	}
+	for _, layer := range cfg.Layers() {
+		for _, path := range layer.Files {
+			all = append(all, guarded{what: "the config", path: path})
+		}
+		all = append(all,
+			guarded{what: "the lock", path: lockfile.Path(layer.Path)},
+			guarded{what: "the variables file", path: layer.VariablesFile},
+			guarded{what: "the plugin folder", path: layer.PluginDir})
+	}
 	for _, plugin := range cfg.Plugins {
 		all = append(all, guarded{what: "a plugin", path: cfg.Abs(plugin.Path)})
 	}

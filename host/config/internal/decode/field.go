@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mooring/mooring/host/config/internal/paths"
 	"github.com/mooring/mooring/host/config/internal/ref"
 	"github.com/mooring/mooring/host/config/internal/tree"
 	"github.com/mooring/mooring/internal/text/suggest"
@@ -80,7 +81,13 @@ func (f Field) Value() ref.Value {
 		return nil
 	}
 	if f.Is(tree.Template) {
-		return f.Node.Parts
+		parts := slices.Clone(f.Node.Parts)
+		for i, p := range parts {
+			if p.Kind == ref.File {
+				parts[i].Text = f.anchored(p.Text)
+			}
+		}
+		return parts
 	}
 	parts, err := f.Syntax.Parse(f.Node.Text)
 	if err != nil {
@@ -116,7 +123,15 @@ func (f Field) path(v ref.Value) string {
 	if !v.IsZero() && (v[0].Kind == ref.Home || v[0] == ref.Part{Kind: ref.Variable, Text: "HOME"}) {
 		v = v[1:].WithPrefix(ref.Part{Text: "~"})
 	}
-	return f.literal(v)
+	return f.anchored(f.literal(v))
+}
+
+// anchored applies [Report.Dir].
+func (f Field) anchored(path string) string {
+	if f.Report.Dir == "" {
+		return path
+	}
+	return paths.Anchor(f.Report.Dir, path)
 }
 
 // Scalar reads text for a closer look, and reports whether there is any.

@@ -44,7 +44,9 @@ func NewProblem(at Pos, server, format string, args ...any) Problem {
 // A Report gathers the problems of one file, and enforces the limits that span the file.
 type Report struct {
 	// File is the file's name in positions.
-	File             string
+	File string
+	// Dir, if set, is where the file's relative paths start, which are then made absolute as they are read.
+	Dir              string
 	Errors, Warnings []Problem
 
 	// server is the name of the entry that is being read.
