@@ -42,6 +42,8 @@ type StreamOptions struct {
 	Only string
 	// Room has the client's limits. Those on names and instructions do not apply with Only.
 	Room Room
+	// Leave, if set, ends the stream when it is closed, as soon as its calls have finished.
+	Leave <-chan struct{}
 	// Operator means that the client is the operator's own. It is asked for
 	// approvals and logins, and its errors include what servers printed.
 	Operator bool
@@ -94,7 +96,11 @@ func serveStream(ctx context.Context, c *client, rw io.ReadWriter, grace time.Du
 	}()
 	go func() {
 		defer s.fail()
-		<-e.open.Done()
+		select {
+		case <-e.open.Done():
+		case <-e.opts.Leave:
+			e.close()
+		}
 		s.beginWork()() // Whoever was adding work has done so by now.
 		s.work.Wait()
 	}()

@@ -48,11 +48,15 @@ func relock(ctx context.Context, cfg *config.Config, opts host.Options, write bo
 	if err != nil {
 		return nil, err
 	}
-	plugins := &registry.Registry{Config: cfg, Bundle: opts.Plugins, Lock: old}
+	plugins, err := registry.Read(cfg, opts.Plugins)
+	if err != nil {
+		return nil, err
+	}
 	if write { // Locking accepts the binaries as they are now.
 		plugins.Lock = lockfile.ForPlugins()
 		keepReleases(cfg, old, plugins.Lock)
 	}
+	plugins.Config = cfg.OfLayer(cfg.Path)
 	servers, err := startSurvey(ctx, *plugins, opts)
 	if err != nil {
 		return nil, err

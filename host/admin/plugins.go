@@ -41,7 +41,7 @@ func relockPlugins(cfg *config.Config, opts host.Options, write bool) (differenc
 	old = cmp.Or(old, lockfile.ForPlugins())
 	lock := *old
 	lock.Plugins, lock.Releases = map[string]map[string]string{}, map[string]lockfile.Release{}
-	plugins := &registry.Registry{Config: cfg, Bundle: opts.Plugins, Lock: old}
+	plugins := &registry.Registry{Config: cfg.OfLayer(cfg.Path), Bundle: opts.Plugins, Lock: old}
 	err = pinning{plugins: plugins, old: old, lock: &lock}.pinPlugins()
 	for _, line := range old.Diff(&lock) {
 		differences = append(differences, printable.Text(line))
@@ -58,6 +58,9 @@ func (p pinning) pinPlugins() error {
 	keepReleases(p.plugins.Config, p.old, p.lock)
 	var errs []error
 	for _, name := range p.plugins.Named() {
+		if p.plugins.Config.OtherLayerOf(name) != nil { // That layer's own lock holds for it.
+			continue
+		}
 		if err := p.pinPlugin(name); err != nil {
 			errs = append(errs, sdk.Tag(err, failure.ErrUnavailable))
 		}

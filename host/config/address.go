@@ -72,6 +72,9 @@ func identityOf(a Address) identity {
 		return identity{site: siteOf(a.URL)}
 	}
 	words := wordsOf(a.Command)
+	if i := slices.IndexFunc(words, isWebAddress); i >= 0 && slices.ContainsFunc(words, isBridge) {
+		return identity{site: siteOf(words[i])}
+	}
 	for i := 0; i < len(words); i++ {
 		word := words[i]
 		switch isFlag := strings.HasPrefix(word, "-"); {
@@ -86,6 +89,13 @@ func identityOf(a Address) identity {
 		}
 	}
 	return identity{}
+}
+
+func isWebAddress(word string) bool { return strings.HasPrefix(word, "http") && siteOf(word) != "" }
+
+// isBridge reports whether a word names a program that only carries MCP to the URL among its arguments.
+func isBridge(word string) bool {
+	return slices.Contains([]string{"mcp-remote", "mcp-proxy", "supergateway"}, programName(withoutVersion(word)))
 }
 
 // isIn reports whether an address leads to the same server. A program counts wherever it stands in a command line,

@@ -43,18 +43,28 @@ func LoadLayers(opts LayerOptions) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := newLayerReader(filepath.Dir(places.Main), opts.Contents)
-	m := newMerger(places.Main)
+	cfg, err := merge(places, opts, nil)
+	if err == nil || opts.Previous == nil {
+		return cfg, err
+	}
+	for _, kept := range [][]LayerKind{{ProjectLayer}, {UserLayer, NamedLayer}, {UserLayer, ProjectLayer}} {
+		if partly, stillBroken := merge(places, opts, kept); stillBroken == nil {
+			partly.Layering.Stale = err
+			return partly, nil
+		}
+	}
+	return cfg, err
+}
+
+// merge takes the layers of the kinds that are kept from the previous config, and reads the others.
+func merge(places layers.Places, opts LayerOptions, kept []LayerKind) (*Config, error) {
+	r, m := newLayerReader(filepath.Dir(places.Main), opts.Contents), newMerger(places.Main)
 	for _, layer := range layersAt(places) {
-		err := r.read(&layer)
-		if layer.Kind == UserLayer && errors.Is(err, fs.ErrNotExist) {
+		if last := opts.Previous.layerAt(layer.Path); last != nil && slices.Contains(kept, layer.Kind) {
+			layer = *last
+		} else if err := r.read(&layer); layer.Kind == UserLayer && errors.Is(err, fs.ErrNotExist) {
 			continue
-		}
-		if last := opts.Previous.layerAt(layer.Path); last != nil && (err != nil || layer.isBroken()) {
-			m.layering.Stale = append(m.layering.Stale, cmp.Or(err, layer.problems().err()))
-			layer, err = *last, nil
-		}
-		if err != nil {
+		} else if err != nil {
 			return nil, err
 		}
 		m.add(layer, trustIn(&layer, opts.TrustAll))
@@ -129,8 +139,6 @@ func (l *Layer) problems() (problems Problems) {
 // HasPlugins reports whether the layer is the first to name some plugin.
 func (l *Layer) HasPlugins() bool { return len(l.plugins) > 0 }
 
-func (l *Layer) isBroken() bool { return len(l.problems()) > 0 }
-
 // Layering says how a config was made from its layers.
 type Layering struct {
 	// Layers has those that have a file, from the highest down.
@@ -139,8 +147,8 @@ type Layering struct {
 	Project []ProjectPart
 	// Refused is what was left out because a layer above does not allow it.
 	Refused Problems
-	// Stale has the faults of the layers whose last good version is in force.
-	Stale []error
+	// Stale, if set, is the fault for which the last good version of a layer is in force.
+	Stale error
 
 	origins origins
 }

@@ -83,7 +83,7 @@ func (m *merger) admit(s *Server, p part, replaces bool) bool {
 	}
 	if err := m.holdToLayersAbove(s); err != nil {
 		m.refuse(s.Pos, s.Name, "%v", err)
-		s.Err, s.Optional = Problems{problem(s.Pos, s.Name, "%v", err)}, true
+		s.Err, s.Optional = err, true
 	}
 	return true
 }
@@ -104,10 +104,23 @@ func (m *merger) holdToLayersAbove(s *Server) error {
 				return first.refusal()
 			default:
 				m.inherit(s, first.entry)
+				m.noteInheritance(*s, first.entry)
 			}
 		}
 	}
 	return nil
+}
+
+// noteInheritance says where a second entry's restrictions are from.
+func (m *merger) noteInheritance(s, from Server) {
+	const message = "it has the restrictions of %q (%v), since it is the same server"
+	m.config.Advice = append(m.config.Advice, problem(s.Pos, s.Name, message, from.Name, from.Pos))
+	forEachKey("", s.keys(), from.keys(), func(path string, own, _ key) {
+		if at := m.layering.origins[serverPath(from.Name)+path]; own.below.restricts && at != nil {
+			m.layering.origins[serverPath(s.Name)+path] = slices.Clone(at)
+			m.setBy[serverPath(s.Name)+path] = m.setBy[serverPath(from.Name)+path]
+		}
+	})
 }
 
 // mayAddLabels is false if a label could let a call past a rule of a layer above.

@@ -46,21 +46,17 @@ func (m *merger) add(layer Layer, trusted projectTrust) {
 		m.config.Dir, m.config.ProjectDir = c.Dir, c.ProjectDir
 		m.config.Warnings, m.config.Advice = append(m.config.Warnings, c.Warnings...), c.Advice
 	}
-	var adjustments []part
 	for _, p := range layer.parts {
 		switch row := p.row(); {
 		case row.name == "":
-		case p.isAdjustment(): // It may be for an entry that comes later in the layer.
-			adjustments = append(adjustments, p)
+		case p.isAdjustment():
+			m.adjust(p, trusted.allows(p))
 		case !trusted.allows(p):
 		case row.merge == nil:
 			m.setOnce(p)
 		default:
 			row.merge(m, p)
 		}
-	}
-	for _, p := range adjustments {
-		m.adjust(p, trusted.allows(p))
 	}
 	m.layering.Project = append(m.layering.Project, trusted.parts...)
 	m.checkGuards()

@@ -24,8 +24,8 @@ type ProjectPart struct {
 	// Covers has the project's other files whose content is trusted with it.
 	Covers []string
 	// Digest changes with the part, with those files, and with what the project's lock says of it.
-	Digest  string
-	Trusted bool
+	Digest, DigestWithoutLock string
+	Trusted                   bool
 
 	content *Config
 }
@@ -112,13 +112,14 @@ func (l *Layer) describe(p part, lock *lockfile.Lock) ProjectPart {
 		dropped, _ := filepath.Glob(filepath.Join(literalPattern(dir), "mooring-plugin-*"))
 		files, pinned.Plugins = append(files, dropped...), lock.Plugins
 	}
-	pins, _ := json.Marshal(pinned)
-	described.Digest = digestOf([]byte(p.source), []byte(filepath.Dir(p.pos.File)), pins)
+	digest := digestOf([]byte(p.source), []byte(filepath.Dir(p.pos.File)))
 	// A file outside the project is not the project's to change, and is not read before the part is trusted.
 	for _, path := range slices.DeleteFunc(files, func(path string) bool { return path == "" || !l.holds(path) }) {
 		described.Covers = append(described.Covers, path)
-		described.Digest = digestOf([]byte(described.Digest), []byte(path), checksumOf(path))
+		digest = digestOf([]byte(digest), []byte(path), checksumOf(path))
 	}
+	pins, _ := json.Marshal(pinned)
+	described.DigestWithoutLock, described.Digest = digest, digestOf([]byte(digest), pins)
 	return described
 }
 

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/mooring/mooring/cmd/mooring/internal/cli/command"
 	"github.com/mooring/mooring/cmd/mooring/internal/cli/configfile"
 	"github.com/mooring/mooring/cmd/mooring/internal/cli/exit"
 	"github.com/mooring/mooring/cmd/mooring/internal/cli/source"
@@ -30,6 +31,7 @@ func kindOf(err error, code exit.Code) string {
 		{"outcome_unknown", host.ErrOutcomeUnknown},
 		{"login_required", sdk.ErrLoginRequired},
 		{"denied", host.ErrDenied},
+		{"untrusted", command.ErrUntrusted},
 		{"unknown_tool", host.ErrUnknownTool},
 		{"unknown_tool", source.ErrNoOwner},
 		{"not_found", host.ErrNotFound},

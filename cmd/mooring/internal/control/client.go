@@ -10,6 +10,7 @@ import (
 
 	"github.com/mooring/mooring/host"
 	"github.com/mooring/mooring/internal/secret/redact"
+	"github.com/mooring/mooring/internal/state/layers"
 	"github.com/mooring/mooring/sdk"
 )
 
@@ -44,10 +45,10 @@ func (c Client) Do(ctx context.Context, req Request) (Response, error) {
 }
 
 // Any sends a request to the first worker that takes it, of those that are [Shareable].
-func (c Client) Any(ctx context.Context, req Request) (Response, error) {
+func (c Client) Any(ctx context.Context, at layers.Places, req Request) (Response, error) {
 	refusal := ErrAbsent
-	for _, worker := range Shareable(c.ConfigPath) {
-		c.Place = worker.Place
+	for _, worker := range Shareable(at) {
+		c.ConfigPath, c.Place = worker.ConfigPath, worker.Place
 		resp, err := c.Do(ctx, req)
 		if !IsUntaken(err) {
 			return resp, err

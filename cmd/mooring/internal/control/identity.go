@@ -9,32 +9,29 @@ import (
 	"github.com/mooring/mooring/internal/state/lockfile"
 )
 
-// A Stamp says which config a command has, beyond its path.
-type Stamp struct {
-	Config, Lock digest
-	// ProjectDir is that of [config.Config].
-	ProjectDir string
-}
+// A Stamp says which version of a config a command has: its files, their locks, and what is trusted of
+// them. The zero Stamp means that the command has not read the config, and wants it as it is on disk.
+type Stamp struct{ Config, Lock digest }
 
 type digest = [sha256.Size]byte
 
-// StampOf reads the lock as it is now. It serves for a config that reads alike in every folder.
-func StampOf(configPath string, content []byte) Stamp {
-	lock, _ := os.ReadFile(lockfile.Path(configPath)) // The host reports a lock that cannot be read.
-	return Stamp{Config: sha256.Sum256(content), Lock: sha256.Sum256(lock)}
-}
-
-// A ConfigFile is a config with the bytes that it was parsed from.
-type ConfigFile struct {
-	Config  *config.Config
-	Content []byte
-}
-
-// Stamp reads the lock as it is now.
-func (f ConfigFile) Stamp() Stamp {
-	stamp := StampOf(f.Config.Path, f.Content)
-	stamp.ProjectDir = f.Config.ProjectDir
-	return stamp
+// StampOf reads the locks as they are now.
+func StampOf(cfg *config.Config) Stamp {
+	files, locks := facts{}, facts{}
+	files.note("the project", cfg.ProjectDir)
+	for _, layer := range cfg.Layers() {
+		files.note(string(layer.Kind), layer.Digest)
+		if layer.Kind != config.ProjectLayer { // What a project's lock says is in the digests of its parts.
+			lock, _ := os.ReadFile(lockfile.Path(layer.Path)) // The host reports a lock that cannot be read.
+			locks.note(string(layer.Kind), string(lock))
+		}
+	}
+	if cfg.Layering != nil {
+		for _, part := range cfg.Layering.Project {
+			files.note(part.Name, fmt.Sprint(part.Digest, part.Trusted))
+		}
+	}
+	return Stamp{files.digest(), locks.digest()}
 }
 
 // Identity is what a command must agree on with a worker: the config, and what that takes from outside its file.
@@ -51,11 +48,11 @@ type serverIdentity struct {
 	named, inherited digest
 }
 
-// Identity reads the lock and the references as they are now.
-func (f ConfigFile) Identity() Identity {
-	outside := newOutside(f.Config, os.Environ())
-	id := Identity{stamp: f.Stamp(), plugins: outside.ofPlugins(), servers: map[string]serverIdentity{}}
-	for _, s := range f.Config.Servers {
+// IdentityOf reads the locks and the references as they are now.
+func IdentityOf(cfg *config.Config) Identity {
+	outside := newOutside(cfg, os.Environ())
+	id := Identity{stamp: StampOf(cfg), plugins: outside.ofPlugins(), servers: map[string]serverIdentity{}}
+	for _, s := range cfg.Servers {
 		if !s.Disabled && s.Err == nil && s.Scope != config.ScopeSession {
 			id.servers[s.Name] = serverIdentity{named: outside.namedBy(s), inherited: outside.inheritedBy(s)}
 		}
@@ -82,7 +79,7 @@ func (id Identity) Difference(cfg *config.Config, command Claim, place Place) st
 		return "the config has changed since it was loaded; run: mooring reload"
 	case id.stamp.Lock != command.Stamp.Lock:
 		return "the lock has changed since it was loaded; run: mooring reload"
-	case id.stamp.ProjectDir != command.Stamp.ProjectDir, id.plugins != outside.ofPlugins():
+	case id.plugins != outside.ofPlugins():
 		return otherValues
 	}
 	for _, s := range cfg.Servers {
@@ -90,7 +87,7 @@ func (id Identity) Difference(cfg *config.Config, command Claim, place Place) st
 		case !isWorkers || !command.Covers(&s):
 		case own.named != outside.namedBy(s):
 			return otherValues
-		case place != ByHand && own.inherited != outside.inheritedBy(s):
+		case place.HasBuild() && own.inherited != outside.inheritedBy(s):
 			return fmt.Sprintf(`the server %q would inherit other variables here; give it scope = "session"`, s.Name)
 		}
 	}

@@ -32,10 +32,10 @@ func TestTheDigestCoversWhatServersTakeFromOutside(t *testing.T) {
 	}
 	plugin "p" { env = { A = "${PLUGIN}" } }
 	client "c" { token = "${CLIENT}" }`)))(t)
-	file := ConfigFile{Config: cfg}
-	identity, command := file.Identity, Request{}
+	const byHand Place = ""
+	identity, command := func() Identity { return IdentityOf(cfg) }, Request{}
 	differs := func(worker Identity, place Place) bool {
-		return worker.Difference(cfg, Claim{Stamp: file.Stamp(), Environ: os.Environ(), Covers: command.Covers}, place) != ""
+		return worker.Difference(cfg, Claim{Stamp: StampOf(cfg), Environ: os.Environ(), Covers: command.Covers}, place) != ""
 	}
 	const always, ifStartedByItself, never = "true true", "false true", "false false"
 	for name, want := range map[string]string{
@@ -45,12 +45,12 @@ func TestTheDigestCoversWhatServersTakeFromOutside(t *testing.T) {
 	} {
 		before := identity()
 		t.Setenv(name, "changed")
-		expect.Equal(t, fmt.Sprint(name, " ", differs(before, ByHand), differs(before, "b1")), name+" "+want)
+		expect.Equal(t, fmt.Sprint(name, " ", differs(before, byHand), differs(before, "b1")), name+" "+want)
 	}
 	before := identity()
 	expect.Written(t, cfg.Abs("vars"), "A=b")
-	expect.Equal(t, differs(before, ByHand), true)
+	expect.Equal(t, differs(before, byHand), true)
 
 	command.Servers = []string{"web"}
-	expect.Equal(t, differs(before, ByHand), false)
+	expect.Equal(t, differs(before, byHand), false)
 }

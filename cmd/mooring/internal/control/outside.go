@@ -39,6 +39,7 @@ func (o outside) ofPlugins() digest {
 
 func (o outside) namedBy(s config.Server) digest {
 	alone := config.Config{Servers: []config.Server{s}}
+	o.references.Layer = s.Layer
 	found := o.resolve(alone.Values())
 	found.noteVariables(o.env, environ.Policy{Pass: s.PassEnv}.Names)
 	if s.EnvFile != "" && !config.InProject(s.EnvFile) {

@@ -12,6 +12,7 @@ import (
 	"github.com/mooring/mooring/host"
 	"github.com/mooring/mooring/host/config"
 	"github.com/mooring/mooring/internal/mcp/protocol"
+	"github.com/mooring/mooring/internal/state/layers"
 	"github.com/mooring/mooring/sdk"
 )
 
@@ -80,6 +81,8 @@ type Request struct {
 	Narrowing Narrowing
 	// Resumed means that the endpoint's client has had another worker.
 	Resumed bool
+	// Layers are those of a client that has attached from another process.
+	Layers layers.Places
 	// Window is the process of the endpoint's client, and StartWait its --start-wait.
 	Window    window.Window
 	StartWait time.Duration

@@ -48,8 +48,8 @@ func startWorker(t *testing.T, entry string) (_ control.Client, stop func()) {
 	cfg := expect.Value(config.Parse(filepath.Join(t.TempDir(), "mooring.hcl"), []byte(entry)))(t)
 	h := expect.Value(host.Open(t.Context(), cfg, host.Options{Plugins: bundled.Plugins()}))(t)
 	t.Cleanup(h.Close)
-	socket := expect.Value(control.Listen(cfg.Path, control.ByHand))(t)
-	stamp := control.StampOf(cfg.Path, []byte(entry))
+	socket := expect.Value(control.Listen(cfg.Path, ""))(t)
+	stamp := control.StampOf(cfg)
 	server := &control.Server{Host: h, Process: control.Process{PID: 7}, Worker: echoingWorker{stamp: stamp}}
 	ctx, cancel := context.WithCancel(t.Context())
 	var serving sync.WaitGroup
@@ -75,18 +75,18 @@ func calling(tool, arguments string) control.Request {
 
 func TestAConfigHasOneWorkerAtATime(t *testing.T) {
 	client, stop := startWorker(t, "")
-	_, err := control.Listen(client.ConfigPath, control.ByHand)
+	_, err := control.Listen(client.ConfigPath, "")
 	expect.Error(t, err, control.ErrTaken)
 	stop()
 	_, err = client.Do(t.Context(), control.Request{Op: control.Status})
 	expect.Error(t, err, control.ErrAbsent)
-	expect.Value(control.Listen(client.ConfigPath, control.ByHand))(t).Close()
+	expect.Value(control.Listen(client.ConfigPath, ""))(t).Close()
 }
 
 func TestAnotherIdentityGetsOnlyTheStatus(t *testing.T) {
 	s := testserver.Start(t, testserver.HTTP)
 	client, _ := startWorker(t, s.Entry("s"))
-	client.Stamp = control.StampOf(client.ConfigPath, []byte("other"))
+	client.Stamp = control.StampOf(&config.Config{ProjectDir: "other"})
 	_, err := client.Do(t.Context(), calling("s_echo", ""))
 	expect.Error(t, err, control.ErrMismatch, "the config has changed")
 	s.Expect("call echo", 0)

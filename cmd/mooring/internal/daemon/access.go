@@ -26,9 +26,8 @@ type access struct {
 	database *database
 }
 
-func (d *Daemon) accessFor(file control.ConfigFile) (a *access, err error) {
-	cfg := file.Config
-	a = &access{identity: new(file.Identity())}
+func (d *Daemon) accessFor(cfg *config.Config) (a *access, err error) {
+	a = &access{identity: new(control.IdentityOf(cfg))}
 	if d.flags.Listen == "" {
 		return a, nil
 	}

@@ -21,6 +21,7 @@ import (
 	"github.com/mooring/mooring/host"
 	"github.com/mooring/mooring/host/config"
 	"github.com/mooring/mooring/internal/collector"
+	"github.com/mooring/mooring/internal/state/layers"
 	"github.com/mooring/mooring/internal/version"
 )
 
@@ -33,11 +34,18 @@ type Streams struct {
 	Log    hclog.Logger
 }
 
+// A Source has the daemon's config as it is by now.
+type Source interface {
+	// Read takes [config.LayerOptions.Previous], which may be nil.
+	Read(previous *config.Config) (*config.Config, error)
+	Places() (layers.Places, error)
+}
+
 // A Daemon is used in the order of [Listen], HostOptions, Prepare, Serve and Close.
 type Daemon struct {
 	streams Streams
 	flags   Flags
-	read    func() (control.ConfigFile, error)
+	source  Source
 	// references returns a resolver for a config's variables and secrets, which works until done is called.
 	references func(*config.Config) (_ config.Resolver, done func(), _ error)
 	host       *host.Host
@@ -59,12 +67,12 @@ type Daemon struct {
 	access    atomic.Pointer[access]
 }
 
-// Listen claims the daemon's addresses. read returns the config as it is by then.
+// Listen claims the daemon's addresses.
 func Listen(
-	ctx context.Context, file control.ConfigFile, flags Flags, streams Streams,
-	read func() (control.ConfigFile, error), opts host.Options,
+	ctx context.Context, cfg *config.Config, flags Flags, streams Streams,
+	source Source, opts host.Options,
 ) (*Daemon, error) {
-	d := &Daemon{streams: streams, flags: flags, read: read, hangups: make(chan os.Signal, 1)}
+	d := &Daemon{streams: streams, flags: flags, source: source, hangups: make(chan os.Signal, 1)}
 	d.references = func(cfg *config.Config) (config.Resolver, func(), error) {
 		plugins, err := host.OpenPlugins(cfg, opts)
 		if err != nil {
@@ -72,11 +80,11 @@ func Listen(
 		}
 		return plugins.References(ctx), plugins.Close, nil
 	}
-	first, err := d.accessFor(file)
+	first, err := d.accessFor(cfg)
 	if err != nil {
 		return nil, err
 	}
-	d.config.Store(file.Config)
+	d.config.Store(cfg)
 	d.access.Store(first)
 	slack := uint64(4 << 20)
 	if flags.Listen != "" { // HTTP makes more garbage for each call.
@@ -97,7 +105,7 @@ func Listen(
 		d.listenBeside()
 		return d, nil
 	}
-	d.socket, err = control.Listen(file.Config.Path, flags.Place)
+	d.socket, err = control.Listen(cfg.Path, flags.Place)
 	switch {
 	case err == nil:
 		d.isWorker = true
@@ -153,7 +161,7 @@ func (d *Daemon) HostOptions(opts host.Options) host.Options {
 	return opts
 }
 
-func (d *Daemon) startedByItself() bool { return d.flags.Place != control.ByHand }
+func (d *Daemon) startedByItself() bool { return d.flags.Place.HasBuild() }
 
 // Prepare fails if a run could not start on h. With --watch, it watches until ctx ends.
 func (d *Daemon) Prepare(ctx context.Context, h *host.Host) (err error) {

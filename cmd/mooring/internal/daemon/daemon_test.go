@@ -16,6 +16,7 @@ import (
 	"github.com/mooring/mooring/host"
 	"github.com/mooring/mooring/host/config"
 	"github.com/mooring/mooring/internal/secret/environ"
+	"github.com/mooring/mooring/internal/state/layers"
 	"github.com/mooring/mooring/internal/testing/expect"
 )
 
@@ -37,20 +38,17 @@ func newFixture(t *testing.T, content string) *fixture {
 	return f
 }
 
-func (f *fixture) read() (control.ConfigFile, error) {
-	content, err := os.ReadFile(f.path)
-	if err != nil {
-		return control.ConfigFile{}, err
-	}
-	cfg, err := config.Parse(f.path, content)
-	return control.ConfigFile{Config: cfg, Content: content}, err
+func (f *fixture) Read(previous *config.Config) (*config.Config, error) {
+	return config.LoadLayers(config.LayerOptions{File: f.path, Previous: previous})
 }
+
+func (f *fixture) Places() (layers.Places, error) { return layers.Find(layers.Choice{File: f.path}) }
 
 func (f *fixture) listen() (*daemon.Daemon, error) {
 	stderr := expect.Value(os.Create(filepath.Join(f.t.TempDir(), "stderr")))(f.t)
 	f.t.Cleanup(func() { _ = stderr.Close() })
 	streams := daemon.Streams{Stderr: terminal.New(stderr), Log: hclog.NewNullLogger()}
-	return daemon.Listen(f.t.Context(), expect.Value(f.read())(f.t), f.flags, streams, f.read, host.Options{})
+	return daemon.Listen(f.t.Context(), expect.Value(f.Read(nil))(f.t), f.flags, streams, f, host.Options{})
 }
 
 // start serves until the test ends.
@@ -59,7 +57,7 @@ func (f *fixture) start() {
 	d := expect.Value(f.listen())(t)
 	t.Cleanup(d.Close)
 	opts := d.HostOptions(host.Options{OnChange: func(host.ServerReport) {}})
-	h := expect.Value(host.Open(t.Context(), expect.Value(f.read())(t).Config, opts))(t)
+	h := expect.Value(host.Open(t.Context(), expect.Value(f.Read(nil))(t), opts))(t)
 	t.Cleanup(h.Close)
 	expect.OK(t, d.Prepare(t.Context(), h))
 	served := make(chan error, 1)

@@ -34,7 +34,7 @@ type Flags struct {
 	// Resumed is not a flag. It means that the client of Stdio has had another worker, as in [control.Request].
 	Resumed          bool
 	Drain, StartWait time.Duration
-	// Place is not a flag either. It is set for a worker that has started by itself, which ends Idle after its last agent.
+	// Place is not a flag either. It is that of the worker. One that has started by itself ends Idle after its last agent.
 	Place control.Place
 	Idle  time.Duration
 }
@@ -60,10 +60,13 @@ func (f Flags) Covers(s *config.Server) bool {
 	return s.Name == f.Server && Exposure{f.Server}.Covers(s)
 }
 
-// IsEntryOf reports whether serve --stdio --server may be started for a server by that name. That holds of a
-// server that is disabled too, so that its agent stays connected and gets the tools when it is enabled.
-func IsEntryOf(name string, s config.Server) bool {
-	return s.Name == name && (s.Expose == nil || *s.Expose)
+// MayBeEntry reports whether serve --stdio --server may be started for a name. That holds of a server that is disabled or
+// waits for trust, and of any name under an agent. The client then has no tools, and gets them when the server comes.
+func MayBeEntry(cfg *config.Config, name, agent string) bool {
+	if i := slices.IndexFunc(cfg.Servers, func(s config.Server) bool { return s.Name == name }); i >= 0 {
+		return cfg.Servers[i].Expose == nil || *cfg.Servers[i].Expose || agent != ""
+	}
+	return agent != "" || slices.ContainsFunc(cfg.Waiting(), func(p config.ProjectPart) bool { return p.Server == name })
 }
 
 // Attachment returns the request with which the client of the flags' stream attaches to a worker.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/mooring/mooring/cmd/mooring/internal/control"
 	"github.com/mooring/mooring/host"
+	"github.com/mooring/mooring/host/config"
 	"github.com/mooring/mooring/internal/text/printable"
 )
 
@@ -39,10 +40,7 @@ func (d *Daemon) reloadLocked(ctx context.Context) (host.Changes, error) {
 	for _, client := range d.revokeDeleted() {
 		err = fmt.Errorf("%w\nThe token of client %q is gone, and is refused from now on", err, client)
 	}
-	d.streams.Stderr.Warn("%v", err)
-	if d.startedByItself() { // Nobody reads its standard error.
-		d.streams.Log.Error(err.Error())
-	}
+	d.warn(err)
 	return changes, err
 }
 
@@ -57,20 +55,15 @@ func (d *Daemon) report(ctx context.Context, changes host.Changes) {
 
 // replaceConfig waits for no server, so that tokens and identity change together with the config.
 func (d *Daemon) replaceConfig(ctx context.Context) (changes host.Changes, err error) {
-	file, err := d.read()
-	if file.Config != nil {
-		for _, warning := range file.Config.Warnings {
-			d.streams.Stderr.Warn("%v", warning)
-		}
-	}
+	cfg, err := d.readAgain()
 	if err != nil {
 		return changes, err
 	}
-	next, err := d.accessFor(file)
+	next, err := d.accessFor(cfg)
 	if err != nil {
 		return changes, err
 	}
-	commit, err := d.host.PrepareReload(ctx, file.Config)
+	commit, err := d.host.PrepareReload(ctx, cfg)
 	if err != nil {
 		return changes, err
 	}
@@ -78,17 +71,44 @@ func (d *Daemon) replaceConfig(ctx context.Context) (changes host.Changes, err e
 	if changes, err = commit(); err != nil {
 		return changes, err
 	}
-	d.config.Store(file.Config)
+	d.config.Store(cfg)
 	return changes, d.setAccess(next)
+}
+
+// readAgain takes a change to one layer although a layer below it is broken. It fails if there is nothing else to take.
+func (d *Daemon) readAgain() (*config.Config, error) {
+	inForce := d.config.Load()
+	cfg, err := d.source.Read(inForce)
+	if cfg == nil {
+		return nil, err
+	}
+	for _, warning := range slices.Concat(cfg.Warnings, cfg.Layering.Refused) {
+		d.warn(warning)
+	}
+	switch stale := cfg.Layering.Stale; {
+	case stale == nil:
+	case control.StampOf(cfg).Config == control.StampOf(inForce).Config:
+		return nil, stale
+	default:
+		d.warn(fmt.Errorf("the last good version of a layer stays in force:\n%w", stale))
+	}
+	return cfg, err
+}
+
+func (d *Daemon) warn(err error) {
+	d.streams.Stderr.Warn("%v", err)
+	if d.startedByItself() { // Nobody reads its standard error.
+		d.streams.Log.Error(err.Error())
+	}
 }
 
 // changed reports whether a reload could do anything but retry servers.
 func (d *Daemon) changed() bool {
-	file, err := d.read()
+	cfg, err := d.source.Read(nil)
 	if err != nil {
 		return true
 	}
-	next, err := d.accessFor(file)
+	next, err := d.accessFor(cfg)
 	return err != nil || !reflect.DeepEqual(next, d.access.Load())
 }
 

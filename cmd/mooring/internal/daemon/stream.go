@@ -7,7 +7,23 @@ import (
 	"github.com/mooring/mooring/cmd/mooring/internal/control"
 	"github.com/mooring/mooring/cmd/mooring/internal/window"
 	"github.com/mooring/mooring/gateway"
+	"github.com/mooring/mooring/internal/async"
 )
+
+// whenProjectDiffers returns a channel that is closed when a client's folder has gained, lost or changed
+// its project's file. The client then belongs to another worker.
+func whenProjectDiffers(ctx context.Context, req control.Request) <-chan struct{} {
+	differs := make(chan struct{})
+	go func() {
+		for async.Sleep(ctx, lookInterval) == nil {
+			if req.Layers.In(req.Project).Project != req.Layers.Project {
+				close(differs)
+				return
+			}
+		}
+	}()
+	return differs
+}
 
 // serveStream serves the agent that has started a serve --stdio, in this process or in another.
 func (d *Daemon) serveStream(ctx context.Context, req control.Request, stream io.ReadWriter) {
@@ -22,6 +38,11 @@ func (d *Daemon) serveStream(ctx context.Context, req control.Request, stream io
 		Room:        roomOf(req.Agent),
 		Operator:    true,
 		HasApprover: func() bool { return d.config.Load().Approver != nil || d.standby.Person() != nil },
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	if req.Layers.Main != "" && !req.Layers.IsNamed {
+		opts.Leave = whenProjectDiffers(ctx, req)
 	}
 	cfg := d.config.Load()
 	if store, err := window.OpenStore(req.Window, cfg.Path); err == nil {

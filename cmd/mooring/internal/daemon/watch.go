@@ -1,11 +1,11 @@
 package daemon
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -15,6 +15,7 @@ import (
 	"github.com/mooring/mooring/internal/plugin/launch"
 	"github.com/mooring/mooring/internal/state/folders"
 	"github.com/mooring/mooring/internal/state/lockfile"
+	"github.com/mooring/mooring/internal/state/trust"
 )
 
 // saveDelay lets an editor finish saving.
@@ -45,6 +46,7 @@ func (d *Daemon) watch(ctx context.Context) (<-chan change, error) {
 	go func() {
 		pending, saved := toConfig, time.NewTimer(saveDelay) // The first look covers the time that starting took.
 		var due chan<- change
+		looks, seen := time.Tick(lookInterval), d.lookAtPlaces()
 		for {
 			select {
 			case event := <-watcher.Events:
@@ -58,6 +60,11 @@ func (d *Daemon) watch(ctx context.Context) (<-chan change, error) {
 				}
 				pending = toPlugins
 				saved.Reset(saveDelay)
+			case <-looks:
+				if now := d.lookAtPlaces(); now != seen {
+					pending, due, seen = max(pending, toConfig), nil, now
+					saved.Reset(saveDelay)
+				}
 			case <-saved.C:
 				due = changes
 				files = d.watchAgain(watcher, files)
@@ -73,30 +80,56 @@ func (d *Daemon) watch(ctx context.Context) (<-chan change, error) {
 
 // watchAgain takes in the files that an edit has newly named. If that fails, it returns those that were watched.
 func (d *Daemon) watchAgain(watcher *fsnotify.Watcher, were watchedFiles) watchedFiles {
-	file, err := d.read()
+	cfg, err := d.source.Read(nil)
 	if err != nil {
 		return were
 	}
-	files, err := watchFiles(watcher, file.Config)
+	files, err := watchFiles(watcher, cfg)
 	if err != nil {
 		return were
 	}
 	return files
 }
 
-// watchedFiles has what a change to each file means, by the file's name.
+// lookInterval is how often the places are looked at where a layer or a record of trust could appear.
+// Their folders may not exist, or may be too busy to watch.
+const lookInterval = 500 * time.Millisecond
+
+// lookAtPlaces returns what changes when a layer comes or goes, or the project's trust does.
+func (d *Daemon) lookAtPlaces() string {
+	places, _ := d.source.Places()
+	seen := fmt.Sprint(places)
+	record, _ := trust.Path(places.Project)
+	for _, path := range []string{places.Main, record} {
+		if info, err := os.Stat(path); err == nil {
+			seen += fmt.Sprint(path, info.Size(), info.ModTime().UnixNano())
+		}
+	}
+	return seen
+}
+
+// watchedFiles has what a change to each file means, by the file's name or by a pattern for it.
 type watchedFiles map[string]change
 
 func watchFiles(watcher *fsnotify.Watcher, cfg *config.Config) (watchedFiles, error) {
-	target, _ := filepath.EvalSymlinks(cfg.Path)
-	paths := map[string]change{
-		cfg.Path: toConfig, target: toConfig, lockfile.Path(cfg.Path): toConfig, cfg.Abs(cfg.VariablesFile): toConfig,
+	dropped, _ := folders.Plugins()
+	dirs, paths := []string{dropped}, map[string]change{}
+	for _, layer := range cfg.Layers() {
+		dirs = append(dirs, layer.PluginDir)
+		for _, path := range slices.Concat(layer.Files, layer.Patterns, []string{lockfile.Path(layer.Path), layer.VariablesFile}) {
+			target, _ := filepath.EvalSymlinks(path)
+			paths[path], paths[target] = toConfig, toConfig
+		}
+	}
+	for _, part := range cfg.Layering.Project {
+		for _, path := range part.Covers {
+			paths[path] = toConfig
+		}
 	}
 	for _, plugin := range cfg.Plugins {
 		paths[cfg.Abs(plugin.Path)] = toPlugins
 	}
-	dropped, _ := folders.Plugins()
-	dirs, files := []string{cmp.Or(cfg.Abs(cfg.PluginDir), dropped)}, watchedFiles{}
+	files := watchedFiles{}
 	for path, what := range paths {
 		if path != "" {
 			dirs, files[filepath.Base(path)] = append(dirs, filepath.Dir(path)), what
@@ -118,5 +151,10 @@ func (files watchedFiles) changeOf(name string) change {
 	} else if strings.HasPrefix(name, "..") { // Kubernetes swaps a link of such a name.
 		return toConfig
 	}
-	return files[name]
+	for pattern, what := range files {
+		if matches, _ := filepath.Match(pattern, name); matches || pattern == name {
+			return what
+		}
+	}
+	return toNothing
 }

@@ -30,12 +30,17 @@ func (w *worker) Stop() { w.stop() }
 func (w *worker) mismatch(req control.Request, stamp control.Stamp) string {
 	d := w.daemon
 	identity, cfg := d.access.Load().identity, d.config.Load()
-	isEntry := func(s config.Server) bool { return IsEntryOf(req.Only, s) }
 	switch {
 	case identity == nil:
 		return "it is reloading"
-	case req.Only != "" && !req.Resumed && !slices.ContainsFunc(cfg.Servers, isEntry):
+	case req.Only != "" && !req.Resumed && !MayBeEntry(cfg, req.Only, req.Agent):
 		return "it has no such server"
+	case stamp == control.Stamp{}:
+		onDisk, err := d.source.Read(nil)
+		if err != nil {
+			return "the config is not valid"
+		}
+		stamp = control.StampOf(onDisk)
 	}
 	claim := control.Claim{Stamp: stamp, Environ: req.Environ, Covers: selectionOf(req)}
 	return identity.Difference(cfg, claim, d.flags.Place)

@@ -11,24 +11,27 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"time"
 
 	"github.com/mooring/mooring/cmd/mooring/internal/control"
 	"github.com/mooring/mooring/internal/state/folders"
+	"github.com/mooring/mooring/internal/state/layers"
 )
 
 // Command is the hidden command that is the worker. With DetachFlag it starts the worker, and exits.
-const Command, DetachFlag = "worker", "detach"
+// FolderFlag names the folder of its project's layer.
+const Command, DetachFlag, FolderFlag = "worker", "detach", "folder"
 
 // startWait bounds the wait for a worker's socket, which starts no server.
 const startWait = 15 * time.Second
 
 // Start returns once the config has a worker of this build. Of many clients that call it at once, one starts that.
-func Start(ctx context.Context, configPath string) error {
+func Start(ctx context.Context, at layers.Places) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, startWait, fmt.Errorf("it was not ready within %v", startWait))
 	defer cancel()
-	worker, err := control.OfThisBuild(configPath)
+	worker, err := control.OfThisBuild(at)
 	if err != nil {
 		return err
 	}
@@ -40,7 +43,7 @@ func Start(ctx context.Context, configPath string) error {
 	if worker.IsListening() {
 		return nil
 	}
-	cmd, err := command(ctx, configPath, string(worker.Place), "--"+DetachFlag)
+	cmd, err := command(ctx, at, string(worker.Place), "--"+DetachFlag)
 	if err != nil {
 		return err
 	}
@@ -57,8 +60,8 @@ func Start(ctx context.Context, configPath string) error {
 }
 
 // Detach starts the worker, hands it this process's standard output, and does not wait.
-func Detach(configPath, place string) error {
-	cmd, err := command(context.Background(), configPath, place)
+func Detach(at layers.Places, place string) error {
+	cmd, err := command(context.Background(), at, place)
 	if err != nil {
 		return err
 	}
@@ -67,7 +70,7 @@ func Detach(configPath, place string) error {
 }
 
 // command runs in the state folder, so that the worker holds on to no client's folder.
-func command(ctx context.Context, configPath string, args ...string) (*exec.Cmd, error) {
+func command(ctx context.Context, at layers.Places, args ...string) (*exec.Cmd, error) {
 	program, err := os.Executable()
 	if err != nil {
 		return nil, err
@@ -76,8 +79,16 @@ func command(ctx context.Context, configPath string, args ...string) (*exec.Cmd,
 	if err != nil {
 		return nil, err
 	}
-	cmd := exec.CommandContext(ctx, program, append([]string{Command, "-c", configPath}, args...)...)
-	cmd.Dir, cmd.Env = state, append(os.Environ(), "MOORING_STATE_DIR="+state)
+	if at.IsNamed {
+		args = append(args, "-c", at.Main)
+	} else {
+		args = append(args, "--user-config", at.Main)
+	}
+	if at.Project != "" {
+		args = append(args, "--"+FolderFlag, filepath.Dir(at.Project))
+	}
+	cmd := exec.CommandContext(ctx, program, append([]string{Command}, args...)...)
+	cmd.Dir, cmd.Env = state, append(os.Environ(), "MOORING_STATE_DIR="+state, layers.ManagedVariable+"="+at.Extra)
 	if plugins, err := folders.Plugins(); err == nil {
 		cmd.Env = append(cmd.Env, "MOORING_PLUGIN_DIR="+plugins)
 	}

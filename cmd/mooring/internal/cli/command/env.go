@@ -38,7 +38,7 @@ func NewEnv(bundle sdk.Bundle) *Env {
 
 // AddFlags defines the flags that every command takes.
 func (env *Env) AddFlags(flags *pflag.FlagSet) {
-	env.Config.AddFlag(flags)
+	env.Config.AddFlags(flags)
 	flags.Var(&env.logLevel, "log-level", "trace, debug, info, warn, error or off; info shows what servers print")
 	flags.BoolVar(&env.JSON, "json", false, "print data as JSON")
 	flags.BoolVar(&env.Interactive, "interactive", false, "allow a browser login or approval without a terminal")

@@ -5,35 +5,40 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/spf13/pflag"
 
-	"github.com/mooring/mooring/cmd/mooring/internal/control"
 	"github.com/mooring/mooring/host/config"
+	"github.com/mooring/mooring/internal/state/layers"
 	"github.com/mooring/mooring/internal/text/printable"
 )
 
 // DefaultName is the name of a config that is found without being named.
-const DefaultName = "mooring.hcl"
+const DefaultName = layers.FileName
 
 // ErrNone means that no config was named, and that there is none in the usual places.
-var ErrNone = errors.New("no config was found")
+var ErrNone = config.ErrNoLayers
 
-// A Choice is the config that -c names, or else MOORING_CONFIG, the working folder or the user's config folder.
+// A Choice is the config that -c or MOORING_CONFIG names, or else the user's and the project's. The managed
+// layer comes with either.
 type Choice struct {
 	// flags has the value of each -c.
 	flags []string
+	// UserFile is the value of --user-config.
+	UserFile string
+	// Folder, if set, takes the place of the working folder. NoProject leaves the project's layer out.
+	Folder    string
+	NoProject bool
 }
 
-// AddFlag defines -c.
-func (c *Choice) AddFlag(flags *pflag.FlagSet) {
-	const usage = "the config `file` (default $MOORING_CONFIG, ./mooring.hcl, then the user's config folder)"
+// AddFlags defines -c and --user-config.
+func (c *Choice) AddFlags(flags *pflag.FlagSet) {
+	const usage = "one config `file`, in place of your own and the project's (default $MOORING_CONFIG)"
 	flags.StringArrayVarP(&c.flags, "config", "c", nil, usage)
+	flags.StringVar(&c.UserFile, "user-config", "", "your own config `file`, if it is not in your config folder")
 }
 
 // flag returns the last -c, which is the one that counts.
@@ -49,19 +54,50 @@ func (c *Choice) Ignored() []string {
 	return slices.DeleteFunc(slices.Clone(c.flags), func(path string) bool { return path == c.flag() })
 }
 
-func (c *Choice) named() string { return cmp.Or(c.flag(), os.Getenv("MOORING_CONFIG")) }
+// named lets --user-config win over a variable that an agent has merely inherited.
+func (c *Choice) named() string {
+	if c.UserFile != "" {
+		return c.flag()
+	}
+	return cmp.Or(c.flag(), os.Getenv("MOORING_CONFIG"))
+}
 
 // IsNamed reports whether -c or MOORING_CONFIG names the config.
 func (c *Choice) IsNamed() bool { return c.named() != "" }
 
-// Path returns the config's path, or [ErrNone] with advice.
+// Options are for [config.LoadLayers].
+func (c *Choice) Options() config.LayerOptions {
+	return config.LayerOptions{File: c.named(), UserFile: c.UserFile, Folder: c.Folder, NoProject: c.NoProject}
+}
+
+// Places returns where the layers are now.
+func (c *Choice) Places() (layers.Places, error) {
+	return layers.Find(layers.Choice{File: c.named(), UserFile: c.UserFile, Folder: c.Folder, NoProject: c.NoProject})
+}
+
+// Path returns the absolute path of the file that is named, or else of the user's own, which need not exist.
+// Workers and logs go by that path.
 func (c *Choice) Path() (string, error) {
-	if c.IsNamed() {
-		return c.named(), nil
+	places, err := c.Places()
+	return places.Main, err
+}
+
+// Read merges the layers. Its error has advice if there is no config.
+func (c *Choice) Read() (*config.Config, error) { return c.ReadWith(c.Options()) }
+
+// ReadWith is Read with [Choice.Options] that the caller has changed.
+func (c *Choice) ReadWith(opts config.LayerOptions) (*config.Config, error) {
+	cfg, err := config.LoadLayers(opts)
+	switch {
+	case errors.Is(err, ErrNone):
+		return nil, noneWithAdvice()
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, fmt.Errorf("the config %s does not exist; check -c and MOORING_CONFIG", opts.File)
 	}
-	if found := find("."); found != "" {
-		return found, nil
-	}
+	return cfg, err
+}
+
+func noneWithAdvice() error {
 	var others string
 	for _, path := range otherConfigs() {
 		others += "\n  mooring -c " + printable.Word(path) + " info"
@@ -69,53 +105,12 @@ func (c *Choice) Path() (string, error) {
 	if others != "" {
 		others = "\n\nOr use another program's file as it stands:\n" + others
 	}
-	return "", fmt.Errorf(`%w. Make one with mooring import or mooring add, name one with -c, or save this as %s:
+	return fmt.Errorf(`%w. Make one with mooring import or mooring add, name one with -c, or save this as %s:
 
   server "fs" {
     command = "npx"
     args    = ["-y", "@modelcontextprotocol/server-filesystem", "."]
   }%s`, ErrNone, DefaultName, others)
-}
-
-// AbsolutePath returns the path by which a worker knows the config.
-func (c *Choice) AbsolutePath() (string, error) {
-	path, err := c.Path()
-	if err != nil {
-		return "", err
-	}
-	return filepath.Abs(path)
-}
-
-// HidesUsers reports whether the config in use was found in the working folder, although the user has one.
-func (c *Choice) HidesUsers(used string) bool {
-	own, err := UserPath()
-	return err == nil && !c.IsNamed() && exists(own) && !SameFile(own, used)
-}
-
-// Read is [config.Load], except that it keeps the content.
-func (c *Choice) Read() (control.ConfigFile, error) {
-	path, err := c.Path()
-	if err != nil {
-		return control.ConfigFile{}, err
-	}
-	content, err := Content(path)
-	if err != nil {
-		return control.ConfigFile{}, err
-	}
-	cfg, err := config.Parse(path, content)
-	return control.ConfigFile{Config: cfg, Content: content}, err
-}
-
-// Content reads no more of a config than it takes to tell that it is too large.
-func Content(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("the config %s does not exist; check -c and MOORING_CONFIG", path)
-	} else if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return io.ReadAll(io.LimitReader(file, config.MaxFileBytes+1))
 }
 
 // CommandLine returns the text of another command on the same config, for advice.

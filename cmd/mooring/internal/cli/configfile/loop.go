@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/mooring/mooring/host/config"
+	"github.com/mooring/mooring/internal/state/layers"
 )
 
 const loopRemedy = "which would never end; give this entry another config, or disable it here"
@@ -28,7 +29,7 @@ func SelfStarts(cfg *config.Config) (problems config.Problems) {
 	return problems
 }
 
-// configOfChild returns the config that a server's command would serve, or "" if
+// configOfChild returns the main layer that a server's command would serve, or "" if
 // it is not mooring serve as far as its literal text shows.
 func configOfChild(cfg *config.Config, server config.Server) string {
 	literal := func(v config.Value) string {
@@ -45,7 +46,7 @@ func configOfChild(cfg *config.Config, server config.Server) string {
 	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
 	flags.ParseErrorsAllowlist.UnknownFlags = true
 	flags.Usage = func() {}
-	named := flags.StringP("config", "c", "", "")
+	named, users := flags.StringP("config", "c", "", ""), flags.String("user-config", "", "")
 	if flags.Parse(args) != nil || !slices.Contains(args, "serve") {
 		return ""
 	}
@@ -53,7 +54,8 @@ func configOfChild(cfg *config.Config, server config.Server) string {
 	if variable, ok := server.Env["MOORING_CONFIG"]; ok {
 		*named = cmp.Or(*named, literal(variable), "?")
 	}
-	return child.Abs(cmp.Or(*named, find(child.Dir)))
+	places, _ := layers.Find(layers.Choice{File: child.Abs(*named), UserFile: child.Abs(*users), NoProject: true})
+	return places.Main
 }
 
 // RefuseLoop fails if a host on cfg would start Mooring on cfg again. Where there is a /proc, it also catches a loop
@@ -63,7 +65,7 @@ func RefuseLoop(cfg *config.Config) (release func(), _ error) {
 	if problems := SelfStarts(cfg); problems != nil {
 		return nil, problems
 	}
-	if IsOpenInAncestor(cfg.Path) {
+	if isOpenInAncestor(markerOf(cfg)) {
 		return nil, errors.New("a server of " + cfg.Path + " starts Mooring on that same config, " + loopRemedy)
 	}
 	return MarkInUse(cfg), nil
@@ -71,16 +73,28 @@ func RefuseLoop(cfg *config.Config) (release func(), _ error) {
 
 // MarkInUse keeps the config open until release, so that [RefuseLoop] fails in the processes below this one.
 func MarkInUse(cfg *config.Config) (release func()) {
-	if info, err := os.Stat(cfg.Path); err == nil && info.Mode().IsRegular() && parentOf("self") != "" {
-		if marker, err := os.Open(cfg.Path); err == nil {
+	path := markerOf(cfg)
+	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && parentOf("self") != "" {
+		if marker, err := os.Open(path); err == nil {
 			return func() { _ = marker.Close() }
 		}
 	}
 	return func() {}
 }
 
-// IsOpenInAncestor reports whether a Mooring that this process descends from has a file open.
-func IsOpenInAncestor(path string) bool {
+// markerOf returns the file of the config's lowest layer. A server may run Mooring in another project.
+func markerOf(cfg *config.Config) string {
+	if all := cfg.Layers(); len(all) > 0 {
+		return all[len(all)-1].Path
+	}
+	return cfg.Path
+}
+
+// IsInUseAbove reports whether [RefuseLoop] could fail for the layers at some places, by a check that needs no config.
+func IsInUseAbove(at layers.Places) bool { return isOpenInAncestor(cmp.Or(at.Project, at.Main)) }
+
+// isOpenInAncestor reports whether a Mooring that this process descends from has a file open.
+func isOpenInAncestor(path string) bool {
 	for pid := strconv.Itoa(os.Getppid()); pid != "" && pid != "0"; pid = parentOf(pid) {
 		if !SameFile("/proc/"+pid+"/exe", "/proc/self/exe") {
 			continue

@@ -6,23 +6,6 @@ import (
 	"slices"
 )
 
-// UserPath returns where the user's own config is, or would be.
-func UserPath() (string, error) {
-	folder, err := os.UserConfigDir()
-	return filepath.Join(folder, "mooring", DefaultName), err
-}
-
-// find returns the default config of a command that runs in dir, or "".
-func find(dir string) string {
-	if path := filepath.Join(dir, DefaultName); exists(path) {
-		return path
-	}
-	if path, err := UserPath(); err == nil && exists(path) {
-		return path
-	}
-	return ""
-}
-
 // Other programs keep their servers in these files.
 var (
 	othersInProject = []string{

@@ -43,12 +43,11 @@ type syncedPlugin struct {
 
 // run goes on to the other plugins when one fails.
 func (c *syncer) run(ctx context.Context, env *command.Env, _ []string) error {
-	cfg, err := env.LoadConfig()
+	cfg, err := env.LoadAsFarAsTrusted()
 	if err != nil {
 		return err
 	}
-	folder, err := openFolder(env, cfg)
-	if err != nil {
+	if _, err := openFolder(env, cfg); err != nil {
 		return err
 	}
 	var errs []error
@@ -56,6 +55,10 @@ func (c *syncer) run(ctx context.Context, env *command.Env, _ []string) error {
 	for _, block := range cfg.Plugins {
 		if block.Source == "" || ctx.Err() != nil {
 			continue
+		}
+		folder, err := openFolder(env, layerWith(cfg, block.Name))
+		if err != nil {
+			return err
 		}
 		p := syncedPlugin{Name: block.Name, Version: block.Version, Path: folder.pathOf(block.Name)}
 		if p.Changed, err = folder.sync(ctx, block, c.force); err == nil {
@@ -73,12 +76,21 @@ func (c *syncer) run(ctx context.Context, env *command.Env, _ []string) error {
 		}
 		synced = append(synced, p)
 	}
+	errs = append(errs, env.Config.KeepTrust(cfg)) // The project's lock may have changed.
 	if env.JSON {
 		errs = append(errs, show.JSON(env.Stdout, map[string][]syncedPlugin{"plugins": synced}))
 	} else if len(synced) == 0 {
 		env.Stderr.Note("No plugin block of %s has a source", cfg.Path)
 	}
 	return errors.Join(append(errs, ctx.Err())...)
+}
+
+// layerWith returns the config with the lock and the plugin folder that hold for a plugin.
+func layerWith(cfg *config.Config, plugin string) *config.Config {
+	if layer := cfg.OtherLayerOf(plugin); layer != nil {
+		return cfg.OfLayer(layer.Path)
+	}
+	return cfg
 }
 
 func (f *folder) sync(ctx context.Context, block config.Plugin, force bool) (changed bool, _ error) {

@@ -31,7 +31,7 @@ func newApprove(env *command.Env) *cobra.Command {
 }
 
 func runApprove(ctx context.Context, env *command.Env, _ []string) error {
-	path, err := env.Config.AbsolutePath()
+	places, err := env.Config.Places()
 	if err != nil {
 		return err
 	} else if !terminal.New(env.Stdin).IsTerminal() {
@@ -43,12 +43,12 @@ func runApprove(ctx context.Context, env *command.Env, _ []string) error {
 		return err
 	}
 	defer tty.Close()
-	env.Stderr.Note("Waiting for the questions of each mooring serve on %s. Press Ctrl-C to stop", show.Path(path))
+	env.Stderr.Note("Waiting for the questions of each mooring serve on %s. Press Ctrl-C to stop", show.Path(places.Main))
 	var answering sync.WaitGroup
 	defer answering.Wait()
 	var connected async.Table[control.Place, bool]
 	for err == nil {
-		for _, client := range control.Clients(path) {
+		for _, client := range control.Clients(places) {
 			if _, is := connected.Get(client.Place); is {
 				continue
 			}

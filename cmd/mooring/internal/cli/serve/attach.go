@@ -18,7 +18,9 @@ import (
 	"github.com/mooring/mooring/cmd/mooring/internal/daemon"
 	"github.com/mooring/mooring/cmd/mooring/internal/ownworker"
 	"github.com/mooring/mooring/cmd/mooring/internal/relay"
+	"github.com/mooring/mooring/host/config"
 	"github.com/mooring/mooring/internal/async"
+	"github.com/mooring/mooring/internal/state/layers"
 	"github.com/mooring/mooring/sdk"
 )
 
@@ -63,20 +65,15 @@ func (at *attachment) relay(ctx context.Context, worker relay.Worker) error {
 	return err
 }
 
-// findRunning attaches an entry of one server to a worker that has the config's bytes, or returns nil. It does not
-// parse the config, which would cost each of an agent's entries memory for all the others.
+// findRunning attaches an entry of one server to a worker that has the config as it is on disk, or returns nil. It
+// does not parse the config, which would cost each of an agent's entries memory for all the others.
 func (at *attachment) findRunning(ctx context.Context) relay.Worker {
-	path, err := at.env.Config.AbsolutePath()
-	if err != nil || at.flags.Server == "" || filepath.Ext(path) != ".hcl" || !isRegular(path) {
+	places, err := at.env.Config.Places()
+	if err != nil || at.flags.Server == "" || filepath.Ext(places.Main) != ".hcl" || configfile.IsInUseAbove(places) {
 		return nil
 	}
-	content, err := configfile.Content(path)
-	if err != nil || configfile.IsOpenInAncestor(path) {
-		return nil
-	}
-	for _, client := range control.Shareable(path) {
-		client.Stamp = control.StampOf(path, content)
-		if worker, err := at.dial(ctx, client); err == nil {
+	for _, client := range control.Shareable(places) {
+		if worker, err := at.dial(ctx, client, places); err == nil {
 			return worker
 		}
 	}
@@ -84,27 +81,29 @@ func (at *attachment) findRunning(ctx context.Context) relay.Worker {
 }
 
 // find attaches to the worker that a person has started, or else to that of this build, which it starts if it must.
-func (at *attachment) find(ctx context.Context, file control.ConfigFile) (relay.Worker, error) {
-	worker, err := at.dial(ctx, byHand(file))
+func (at *attachment) find(ctx context.Context, cfg *config.Config) (relay.Worker, error) {
+	worker, err := at.dialByHand(ctx, cfg)
 	if !source.NoWorkerTook(at.env, err) {
 		return worker, err
-	} else if !isRegular(file.Config.Path) || file.Config.ProjectDir != "" {
+	}
+	places, err := at.env.Config.Places()
+	if err != nil || places.IsNamed && !isRegular(places.Main) || cfg.ProjectDir != "" {
 		return nil, control.ErrAbsent // A process in another folder would not read that config alike.
 	}
 	for starts := 0; ; starts++ {
-		client, err := control.OfThisBuild(file.Config.Path)
+		client, err := control.OfThisBuild(places)
 		if err != nil {
 			return nil, cannotStart(err)
 		}
-		client.Stamp = file.Stamp()
-		worker, err = at.dial(ctx, client)
+		client.Stamp = control.StampOf(cfg)
+		worker, err = at.dial(ctx, client, places)
 		// A worker that was just leaving is followed by another.
 		if isGone := control.IsUntaken(err) && !client.IsListening(); !isGone {
 			return worker, err
 		} else if starts == maxStarts {
 			return nil, cannotStart(errors.New("it ends at once"))
 		}
-		if err := ownworker.Start(ctx, file.Config.Path); err != nil {
+		if err := ownworker.Start(ctx, places); err != nil {
 			return nil, cmp.Or(context.Cause(ctx), cannotStart(err))
 		}
 	}
@@ -121,12 +120,20 @@ func isRegular(path string) bool {
 	return err == nil && info.Mode().IsRegular()
 }
 
-func byHand(file control.ConfigFile) control.Client {
-	return control.Client{ConfigPath: file.Config.Path, Place: control.ByHand, Stamp: file.Stamp()}
+func (at *attachment) dialByHand(ctx context.Context, cfg *config.Config) (relay.Worker, error) {
+	places, err := at.env.Config.Places()
+	if err != nil {
+		return nil, err
+	}
+	client := control.ByHand(places)
+	client.Stamp = control.StampOf(cfg)
+	return at.dial(ctx, client, places)
 }
 
-func (at *attachment) dial(ctx context.Context, client control.Client) (relay.Worker, error) {
-	conn, resp, err := client.Open(ctx, at.flags.Attachment())
+func (at *attachment) dial(ctx context.Context, client control.Client, places layers.Places) (relay.Worker, error) {
+	req := at.flags.Attachment()
+	req.Layers = places
+	conn, resp, err := client.Open(ctx, req)
 	if err == nil && resp.Process.PID == at.last.PID && resp.Process.Started.Equal(at.last.Started) {
 		err = control.Mismatch("it has dropped this client once")
 	}
@@ -154,13 +161,13 @@ func (at *attachment) next(ctx context.Context) (relay.Worker, error) {
 	})
 	for deadline := time.Now().Add(workerWait); ; {
 		isLate := !time.Now().Before(deadline)
-		file, err := readAgain(at.env)
-		if err == nil && (isLate || at.lastPlace != control.ByHand) {
-			return at.findOrCarryOnAlone(ctx, file)
+		cfg, err := configSource{&at.env.Config}.Read(nil)
+		if err == nil && (isLate || at.lastPlace.HasBuild()) {
+			return at.findOrCarryOnAlone(ctx, cfg)
 		} else if isLate {
 			return nil, err
 		} else if err == nil {
-			if worker, err := at.dial(ctx, byHand(file)); err == nil {
+			if worker, err := at.dialByHand(ctx, cfg); err == nil {
 				return worker, nil
 			}
 		}
@@ -170,20 +177,21 @@ func (at *attachment) next(ctx context.Context) (relay.Worker, error) {
 	}
 }
 
-func (at *attachment) findOrCarryOnAlone(ctx context.Context, file control.ConfigFile) (relay.Worker, error) {
+func (at *attachment) findOrCarryOnAlone(ctx context.Context, cfg *config.Config) (relay.Worker, error) {
 	if len(at.gone) < maxWorkersGone {
-		if worker, err := at.find(ctx, file); !source.NoWorkerTook(at.env, err) {
+		if worker, err := at.find(ctx, cfg); !source.NoWorkerTook(at.env, err) {
 			return worker, err
 		}
 	}
-	return at.carryOnAlone(ctx, file)
+	return at.carryOnAlone(ctx, cfg)
 }
 
-func (at *attachment) carryOnAlone(ctx context.Context, file control.ConfigFile) (relay.Worker, error) {
-	if err := at.env.RefuseLoop(file.Config); err != nil {
+func (at *attachment) carryOnAlone(ctx context.Context, cfg *config.Config) (relay.Worker, error) {
+	if err := at.env.RefuseLoop(cfg); err != nil {
 		return nil, err
 	}
 	at.env.Stderr.Note("No worker has taken over, so this process starts the servers")
+	at.flags.Watch = true
 	requests, toDaemon := io.Pipe()
 	fromDaemon, responses := io.Pipe()
 	ctx, cancel := context.WithCancel(ctx)
@@ -191,7 +199,7 @@ func (at *attachment) carryOnAlone(ctx context.Context, file control.ConfigFile)
 	go func() {
 		defer close(own.done)
 		defer responses.Close()
-		own.err = runDaemon(ctx, at.env, file, at.flags, stream{requests, responses}, nil)
+		own.err = runDaemon(ctx, at.env, cfg, at.flags, stream{requests, responses}, nil)
 	}()
 	at.own = own
 	return own, nil

@@ -52,11 +52,12 @@ func checkOffer(f daemon.Flags, cfg *config.Config) error {
 }
 
 func checkOnlyServer(f daemon.Flags, cfg *config.Config) error {
-	if err := configfile.CheckServers(cfg, []string{f.Server}); err != nil {
+	if f.Stdio && daemon.MayBeEntry(cfg, f.Server, f.Agent) {
+		return nil
+	} else if err := configfile.CheckServers(cfg, []string{f.Server}); err != nil {
 		return fmt.Errorf("--server: %w", err)
 	}
-	isOffered := func(s config.Server) bool { return f.Covers(&s) || f.Stdio && daemon.IsEntryOf(f.Server, s) }
-	if !slices.ContainsFunc(cfg.Servers, isOffered) {
+	if !slices.ContainsFunc(cfg.Servers, func(s config.Server) bool { return f.Covers(&s) }) {
 		return fmt.Errorf("--server: the entry %q is disabled, or has expose = false", f.Server)
 	}
 	if f.Listen != "" {

@@ -69,8 +69,8 @@ func (c *logs) run(ctx context.Context, env *command.Env, args []string) error {
 
 // explainEmptyLog fails if the config can be read and has no such server.
 func explainEmptyLog(env *command.Env, server string) error {
-	if file, invalid := env.Config.Read(); invalid == nil && server != "" {
-		if err := configfile.CheckServers(file.Config, []string{server}); err != nil {
+	if cfg, invalid := env.Config.Read(); invalid == nil && server != "" {
+		if err := configfile.CheckServers(cfg, []string{server}); err != nil {
 			return err
 		}
 	}

@@ -32,13 +32,13 @@ type restartJSON struct {
 
 func runRestart(ctx context.Context, env *command.Env, args []string) error {
 	server := args[0]
-	path, err := env.Config.AbsolutePath()
+	places, err := env.Config.Places()
 	if err != nil {
 		return err
 	}
 	var results []restartJSON
 	var failure, unknown error
-	for _, client := range control.Clients(path) {
+	for _, client := range control.Clients(places) {
 		switch resp, err := client.Do(ctx, control.Request{Op: control.Restart, Target: server}); {
 		case errors.Is(err, control.ErrAbsent):
 		case errors.Is(err, host.ErrNotFound):

@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mooring/mooring/cmd/mooring/internal/cli/command"
-	"github.com/mooring/mooring/cmd/mooring/internal/cli/configfile"
 	"github.com/mooring/mooring/cmd/mooring/internal/cli/exit"
 	"github.com/mooring/mooring/cmd/mooring/internal/cli/person"
 	"github.com/mooring/mooring/cmd/mooring/internal/cli/source"
@@ -20,6 +19,7 @@ import (
 	"github.com/mooring/mooring/cmd/mooring/internal/telemetry"
 	"github.com/mooring/mooring/cmd/mooring/internal/window"
 	"github.com/mooring/mooring/host"
+	"github.com/mooring/mooring/host/config"
 	"github.com/mooring/mooring/internal/secret/redact"
 	"github.com/mooring/mooring/internal/version"
 	"github.com/mooring/mooring/sdk"
@@ -89,46 +89,49 @@ func (c *serve) attachOrServe(ctx context.Context, env *command.Env) error {
 		return err
 	}
 	c.flags.Window, c.flags.NoWorker = window.Parent(), env.NoWorker
-	// An agent may start this command in a folder that somebody else has written.
-	if path, _ := env.Config.AbsolutePath(); c.flags.Stdio && env.Config.HidesUsers(path) {
-		env.Stderr.Warn("%s is used in place of your own config; to choose one, add -c", path)
-	}
 	at, mayAttach := &attachment{env: env, flags: c.flags}, c.flags.Stdio && !env.NoWorker
 	if mayAttach {
 		if worker := at.findRunning(ctx); worker != nil {
 			return at.relay(ctx, worker)
 		}
 	}
-	file, err := env.LoadConfigFile()
+	load := env.LoadConfig
+	if c.flags.Stdio && c.flags.Agent != "" { // An agent stays connected, and gets the servers when they are trusted.
+		load = env.ReadAndReport
+	}
+	cfg, err := load()
 	if err != nil {
 		return err
-	} else if err := errors.Join(checkOffer(c.flags, file.Config), env.RefuseLoop(file.Config)); err != nil {
+	} else if err := errors.Join(checkOffer(c.flags, cfg), env.RefuseLoop(cfg)); err != nil {
 		return err
 	}
 	if mayAttach {
-		if worker, err := at.find(ctx, file); err == nil {
+		if worker, err := at.find(ctx, cfg); err == nil {
 			return at.relay(ctx, worker)
 		} else if !source.NoWorkerTook(env, err) {
 			return err
 		}
+		c.flags.Watch = true // It follows the config as a worker would.
 	}
-	return runDaemon(ctx, env, file, c.flags, stream{env.Stdin, env.Stdout}, nil)
+	return runDaemon(ctx, env, cfg, c.flags, stream{env.Stdin, env.Stdout}, nil)
 }
 
 // runDaemon claims its addresses first, so that a mistake there starts no server.
 // It calls ready, unless that is nil, when it is about to serve.
 func runDaemon(
-	ctx context.Context, env *command.Env, file control.ConfigFile, f daemon.Flags, stdio stream, ready func(),
+	ctx context.Context, env *command.Env, cfg *config.Config, f daemon.Flags, stdio stream, ready func(),
 ) error {
 	opts := env.HostOptions(hclog.Warn)
 	opts.OnChange = func(host.ServerReport) {}
-	if log, err := serverlog.For(file.Config.Path); err == nil {
+	if log, err := serverlog.For(cfg.Path); err == nil {
 		log.Prune()
 		opts.Logger, opts.OnChange = log.Tee(env.LoggerOptions(hclog.Warn)), log.OnChange
 	}
 	streams := daemon.Streams{Reader: stdio, Writer: stdio, Stderr: env.Stderr, Log: opts.Logger}
-	reread := func() (control.ConfigFile, error) { return readAgain(env) }
-	d, err := daemon.Listen(ctx, file, f, streams, reread, opts)
+	if places, err := env.Config.Places(); err == nil && f.Place == "" {
+		f.Place = control.ByHand(places).Place
+	}
+	d, err := daemon.Listen(ctx, cfg, f, streams, configSource{&env.Config}, opts)
 	if err != nil {
 		return err
 	}
@@ -136,7 +139,7 @@ func runDaemon(
 	traces, flush := telemetry.Traces(ctx, opts.Logger)
 	env.Defer(flush)
 	opts.TracerProvider = traces
-	h, err := env.OpenHost(ctx, file.Config, d.HostOptions(opts))
+	h, err := env.OpenHost(ctx, cfg, d.HostOptions(opts))
 	if err != nil {
 		return err
 	}
@@ -148,7 +151,7 @@ func runDaemon(
 	if err := d.Prepare(ctx, h); err != nil {
 		return err
 	}
-	env.Stderr.Note("Mooring %s is serving %s", version.String(), file.Config.Path)
+	env.Stderr.Note("Mooring %s is serving %s", version.String(), cfg.Path)
 	printStates(env.Stderr, h.Status())
 	if ready != nil {
 		ready()
@@ -177,16 +180,4 @@ func signIn(ctx context.Context, env *command.Env, h *host.Host, login sdk.Login
 		optional.Wait()
 	})
 	required.Wait()
-}
-
-// readAgain reads the config after the start, without repeating its warnings.
-func readAgain(env *command.Env) (control.ConfigFile, error) {
-	file, err := env.Config.Read()
-	if err != nil {
-		return file, err
-	}
-	if problems := configfile.SelfStarts(file.Config); problems != nil {
-		return file, problems
-	}
-	return file, nil
 }

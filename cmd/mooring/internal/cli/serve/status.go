@@ -62,8 +62,8 @@ func windowsOf(ctx context.Context, env *command.Env, workers []control.Response
 	for _, resp := range workers {
 		windows = append(windows, resp.Windows...)
 	}
-	path, _ := env.Config.AbsolutePath() // The workers were found by it.
-	for _, client := range control.Clients(path) {
+	places, _ := env.Config.Places() // The workers were found by it.
+	for _, client := range control.Clients(places) {
 		if !client.Place.IsWorkers() {
 			resp, _ := client.Do(ctx, control.Request{Op: control.Status}) // It may have gone.
 			windows = append(windows, resp.Windows...)

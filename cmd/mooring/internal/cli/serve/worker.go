@@ -27,6 +27,7 @@ func newOwnWorker(env *command.Env) *cobra.Command {
 		RunE:   env.Runs(c.run),
 	}
 	cmd.Flags().BoolVar(&c.detach, ownworker.DetachFlag, false, "start it in the background")
+	cmd.Flags().StringVar(&env.Config.Folder, ownworker.FolderFlag, "", "the `folder` of the project's file, if any")
 	return cmd
 }
 
@@ -39,21 +40,22 @@ func (c *ownWorker) run(ctx context.Context, env *command.Env, args []string) er
 }
 
 func (c *ownWorker) serve(ctx context.Context, env *command.Env, place string) error {
-	path, err := env.Config.AbsolutePath()
+	env.Config.NoProject = env.Config.Folder == ""
+	places, err := env.Config.Places()
 	if err != nil {
 		return err
 	} else if c.detach {
-		return ownworker.Detach(path, place)
+		return ownworker.Detach(places, place)
 	}
 	flags := daemon.Flags{Watch: true, Place: control.Place(place), Drain: defaultDrain, StartWait: defaultStartWait}
 	if flags.Idle, err = ownworker.Idle(); err != nil {
 		return err
 	}
-	file, err := readAgain(env)
+	cfg, err := configSource{&env.Config}.Read(nil)
 	if err != nil {
 		return err
 	}
-	env.Defer(configfile.MarkInUse(file.Config))
+	env.Defer(configfile.MarkInUse(cfg))
 	env.Stderr.Detach()
-	return runDaemon(ctx, env, file, flags, stream{}, func() { _ = os.Stdout.Close() })
+	return runDaemon(ctx, env, cfg, flags, stream{}, func() { _ = os.Stdout.Close() })
 }

@@ -124,10 +124,7 @@ func namedOrFound(names []string) ([]agents.Agent, error) {
 }
 
 func (c *agentInstall) installation(ctx context.Context, env *command.Env) (in agents.Installation, _ error) {
-	if err := checkFoldersConfig(env); err != nil {
-		return in, err
-	}
-	cfg, err := env.LoadConfig()
+	cfg, err := env.LoadAsFarAsTrusted()
 	if err != nil {
 		return in, err
 	}

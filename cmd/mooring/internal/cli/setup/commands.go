@@ -17,6 +17,8 @@ func Commands(env *command.Env) []*cobra.Command {
 		newList(env),
 		newSwitch(env, true),
 		newSwitch(env, false),
+		newTrust(env),
+		newConfig(env),
 		newValidate(env),
 		newConvert(env),
 		newLock(env),

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mooring/mooring/cmd/mooring/internal/cli/command"
+	"github.com/mooring/mooring/host/config"
 )
 
 func newConvert(env *command.Env) *cobra.Command {
@@ -19,7 +20,16 @@ func newConvert(env *command.Env) *cobra.Command {
 }
 
 func runConvert(_ context.Context, env *command.Env, _ []string) error {
-	cfg, err := env.LoadConfig()
+	path, err := env.Config.Path()
+	if err != nil {
+		return err
+	}
+	cfg, err := config.Load(path) // The other layers are no part of the file.
+	if cfg != nil {
+		for _, warning := range cfg.Warnings {
+			env.Stderr.Warn("%v", warning)
+		}
+	}
 	if err != nil {
 		return err
 	}

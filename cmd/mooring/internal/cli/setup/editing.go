@@ -3,17 +3,14 @@ package setup
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/hashicorp/go-hclog"
 	"github.com/spf13/cobra"
 
 	"github.com/mooring/mooring/cmd/mooring/internal/cli/command"
-	"github.com/mooring/mooring/cmd/mooring/internal/cli/configfile"
 	"github.com/mooring/mooring/cmd/mooring/internal/edit"
 	"github.com/mooring/mooring/cmd/mooring/internal/merge"
-	"github.com/mooring/mooring/internal/text/printable"
 )
 
 // editFlags are the flags of the commands that change a file.
@@ -54,9 +51,6 @@ func (f *editFlags) editor(ctx context.Context, env *command.Env) (*edit.Editor,
 // made. The target is closed when the command ends.
 func (f *editFlags) target(ctx context.Context, env *command.Env) (*merge.Target, error) {
 	path, err := env.Config.Path()
-	if errors.Is(err, configfile.ErrNone) {
-		path, err = configfile.UserPath()
-	}
 	if err != nil {
 		return nil, err
 	}
@@ -78,21 +72,4 @@ func (f *editFlags) noteSecrets(env *command.Env, t *merge.Target) {
 	if t.Secrets() != nil && !f.dryRun {
 		env.Stderr.Note("Credentials are now in %s, as %s", place, strings.Join(t.Secrets(), ", "))
 	}
-}
-
-// checkFoldersConfig keeps a command that affects all of the user's agents from silently using the config of the
-// working folder, which somebody else may have written.
-func checkFoldersConfig(env *command.Env) error {
-	path, _ := env.Config.AbsolutePath()
-	own, _ := configfile.UserPath()
-	switch {
-	case env.Config.IsNamed() || path == "" || configfile.SameFile(path, own):
-	case env.Config.HidesUsers(path):
-		const text = "this folder's %s would be used in place of your own %s; choose one with -c"
-		return fmt.Errorf(text, configfile.DefaultName, own)
-	default:
-		const text = "this uses the config in this folder, %s; for one of your own, add: -c %s"
-		env.Stderr.Warn(text, path, printable.Word(own))
-	}
-	return nil
 }

@@ -26,11 +26,6 @@ func newImport(env *command.Env) *cobra.Command {
 }
 
 func (c *importer) run(ctx context.Context, env *command.Env, files []string) error {
-	if len(files) == 0 {
-		if err := checkFoldersConfig(env); err != nil {
-			return err
-		}
-	}
 	sources, err := readSources(files)
 	if err != nil {
 		return err

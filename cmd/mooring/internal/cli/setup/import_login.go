@@ -53,7 +53,7 @@ func offerLogins(ctx context.Context, env *command.Env, results []imported) {
 
 // serversThatMayLogIn returns the config with only those imported servers that have an auth plugin, or nil if none has.
 func serversThatMayLogIn(env *command.Env, results []imported) *config.Config {
-	file, err := env.Config.Read()
+	cfg, err := env.Config.Read()
 	if err != nil {
 		return nil
 	}
@@ -61,7 +61,6 @@ func serversThatMayLogIn(env *command.Env, results []imported) *config.Config {
 	for _, r := range results {
 		isImported[r.served.Name] = true
 	}
-	cfg := file.Config
 	cfg.Clients, cfg.OIDC, cfg.Audit, cfg.Rules, cfg.Policies = nil, nil, nil, nil, nil
 	cfg.Servers = slices.DeleteFunc(cfg.Servers, func(s config.Server) bool {
 		return !isImported[s.Name] || s.Disabled || s.Auth == nil

@@ -37,11 +37,10 @@ func lessonsOf(results []imported) (lessons []lesson) {
 // learn has the lists of some servers cached, so that an agent's new window starts none of them. A server
 // whose lists are known is not started. One that is down is left for the first window that wants it.
 func (f *editFlags) learn(ctx context.Context, env *command.Env, lessons ...lesson) {
-	file, err := env.Config.Read()
-	if f.dryRun || f.noCheck || err != nil || len(lessons) == 0 || env.RefuseLoop(file.Config) != nil {
+	cfg, err := env.Config.Read()
+	if f.dryRun || f.noCheck || err != nil || len(lessons) == 0 || env.RefuseLoop(cfg) != nil {
 		return
 	}
-	cfg := file.Config
 	cfg.Clients, cfg.OIDC, cfg.Audit, cfg.Rules, cfg.Policies = nil, nil, nil, nil, nil
 	opts := env.HostOptions(hclog.Off)
 	opts.Servers = func(s *config.Server) bool { return s.Scope == config.ScopeSession && s.Lazy }

@@ -36,7 +36,7 @@ type listedServer struct {
 }
 
 func runList(_ context.Context, env *command.Env, _ []string) error {
-	cfg, err := env.LoadConfig()
+	cfg, err := env.ReadAndReport()
 	if err != nil {
 		return err
 	}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/hashicorp/go-hclog"
 	"github.com/spf13/cobra"
@@ -41,7 +43,18 @@ func (c *lock) run(ctx context.Context, env *command.Env, _ []string) error {
 	if err := env.RefuseLoop(cfg); err != nil {
 		return err
 	}
-	differences, err := c.compare(ctx, env, cfg)
+	lockable, err := lockableLayers(env, cfg)
+	if err != nil {
+		return err
+	}
+	var differences, locks []string
+	for _, layer := range lockable {
+		more, failure := c.compare(ctx, env, layer)
+		differences, locks, err = append(differences, more...), append(locks, lockfile.Path(layer.Path)), errors.Join(err, failure)
+	}
+	if !c.check {
+		err = errors.Join(err, env.Config.KeepTrust(cfg))
+	}
 	if env.JSON {
 		err = errors.Join(err, show.JSON(env.Stdout, map[string][]string{"differences": show.OrEmpty(differences)}))
 	} else {
@@ -59,11 +72,38 @@ func (c *lock) run(ctx context.Context, env *command.Env, _ []string) error {
 	case err != nil:
 		return err
 	case c.check:
-		env.Stderr.Note("%s is up to date", lockfile.Path(cfg.Path))
+		for _, path := range locks {
+			env.Stderr.Note("%s is up to date", path)
+		}
 	default:
-		env.Stderr.Note("Wrote %s", lockfile.Path(cfg.Path))
+		env.Stderr.Note("Wrote %s", strings.Join(locks, " and "))
 	}
 	return nil
+}
+
+// lockableLayers returns the config once for each lock that the person can write. Their own lock holds in every
+// folder, so it is made without this project's restrictions. A project gets a lock only when all of it is trusted.
+func lockableLayers(env *command.Env, cfg *config.Config) (all []*config.Config, _ error) {
+	project := cfg.ProjectLayer()
+	if project == nil {
+		return []*config.Config{cfg}, nil
+	}
+	if slices.ContainsFunc(cfg.Layers(), func(l config.Layer) bool { return l.Kind == config.UserLayer }) {
+		opts := env.Config.Options()
+		opts.NoProject = true
+		own, err := env.Config.ReadWith(opts)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, own)
+	}
+	if own := cfg.OfLayer(project.Path); len(cfg.Waiting()) == 0 && (len(own.Servers) > 0 || project.HasPlugins()) {
+		all = append(all, own)
+	}
+	if all == nil {
+		return nil, errors.New("there is nothing of yours or of the project's to lock; to lock another file, name it with -c")
+	}
+	return all, nil
 }
 
 // compare returns what differs from the lock. Without --check, it also writes the lock.

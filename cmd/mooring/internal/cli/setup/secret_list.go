@@ -35,7 +35,7 @@ type secretJSON struct {
 }
 
 func runSecretList(ctx context.Context, env *command.Env, _ []string) error {
-	cfg, err := env.LoadConfig()
+	cfg, err := env.ReadAndReport()
 	if err != nil {
 		return err
 	}

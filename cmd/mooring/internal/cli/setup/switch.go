@@ -90,14 +90,14 @@ func (c *serverSwitch) run(ctx context.Context, env *command.Env, args []string)
 }
 
 func readOwnConfig(env *command.Env) (*edit.File, *config.Config, error) {
-	read, err := env.Config.Read()
+	cfg, err := env.Config.Read()
 	if err != nil {
 		return nil, nil, err
-	} else if !strings.EqualFold(filepath.Ext(read.Config.Path), ".hcl") {
-		return nil, nil, fmt.Errorf("%s is not a .hcl file, and only Mooring's own config is edited", read.Config.Path)
+	} else if !strings.EqualFold(filepath.Ext(cfg.Path), ".hcl") {
+		return nil, nil, fmt.Errorf("%s is not a .hcl file, and only Mooring's own config is edited", cfg.Path)
 	}
-	file, err := edit.Read(read.Config.Path)
-	return file, read.Config, err
+	file, err := edit.Read(cfg.Path)
+	return file, cfg, err
 }
 
 // keyFor returns the key of the server's block that has to change, if any. An empty value takes the key away.

@@ -31,11 +31,10 @@ func (f *editFlags) checkToolCount(
 		return nil
 	}
 	editor.Close()
-	file, err := env.Config.Read()
+	cfg, err := env.Config.Read()
 	if err != nil {
 		return nil
 	}
-	cfg := file.Config
 	cfg.Servers = agents.Exposed(cfg)
 	if len(cfg.Servers) > maxServersToCount {
 		const text = "%d servers may have more than the %d tools that some models' APIs take; count them with: %s. %s"

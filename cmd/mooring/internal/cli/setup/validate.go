@@ -31,7 +31,13 @@ func newValidate(env *command.Env) *cobra.Command {
 }
 
 func (c *validate) run(ctx context.Context, env *command.Env, _ []string) error {
-	cfg, err := env.LoadConfig()
+	cfg, err := env.Config.Read()
+	if err == nil && len(cfg.Waiting()) > 0 { // What waits is checked too, and is not run.
+		env.Stderr.Warn("%s", configfile.DescribeWaiting(cfg))
+		opts := env.Config.Options()
+		opts.TrustAll = true
+		_, err = env.Config.ReadWith(opts)
+	}
 	problems, parsed := errors.AsType[config.Problems](err)
 	if err != nil && !parsed {
 		return err
@@ -44,22 +50,34 @@ func (c *validate) run(ctx context.Context, env *command.Env, _ []string) error 
 			return err
 		}
 		defer plugins.Close()
-		problems = append(configfile.SelfStarts(cfg), plugins.Validate(ctx, c.thirdParty)...)
+		problems = slices.Concat(cfg.Layering.Refused, configfile.SelfStarts(cfg), plugins.Validate(ctx, c.thirdParty))
 	}
 
-	for _, advice := range cfg.Advice {
+	for _, advice := range slices.Concat(cfg.Warnings, cfg.Advice) {
 		env.Stderr.Warn("%v", advice)
 	}
 	if env.JSON {
 		err = show.JSON(env.Stdout, validationOf(cfg, problems))
 	} else if problems == nil {
 		servers := show.Plural(len(cfg.Servers), "server")
-		_, err = fmt.Fprintf(env.Stdout, "%s is valid: %s\n", printable.Text(cfg.Path), servers)
+		_, err = fmt.Fprintf(env.Stdout, "%s valid: %s\n", printable.Text(subjectOf(cfg)), servers)
 	}
 	if problems != nil {
 		return problems
 	}
 	return err
+}
+
+// subjectOf names the files of a config's layers, with their verb.
+func subjectOf(cfg *config.Config) string {
+	var paths []string
+	for _, layer := range cfg.Layers() {
+		paths = append(paths, layer.Path)
+	}
+	if len(paths) == 1 {
+		return paths[0] + " is"
+	}
+	return strings.Join(paths, " and ") + " are"
 }
 
 type validation struct {

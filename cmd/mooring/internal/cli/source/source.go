@@ -21,8 +21,8 @@ type Source struct {
 	// Caller is the person who ran the command. A command may change it before its first request.
 	Caller host.Caller
 
-	env  *command.Env
-	file control.ConfigFile
+	env *command.Env
+	cfg *config.Config
 	// alone means that no worker is asked.
 	alone bool
 	// own is opened by the first request that no worker takes, for that request's servers.
@@ -31,27 +31,28 @@ type Source struct {
 
 // Load returns a source for the command's config.
 func Load(env *command.Env) (*Source, error) {
-	file, err := env.LoadConfigFile()
+	cfg, err := env.LoadConfig()
 	if err != nil {
 		return nil, err
 	}
-	return &Source{Caller: person.Caller(env, file.Config), env: env, file: file, alone: env.NoWorker}, nil
+	return &Source{Caller: person.Caller(env, cfg), env: env, cfg: cfg, alone: env.NoWorker}, nil
 }
 
 // Alone returns a source that asks no worker, for a config that is in no file.
 func Alone(env *command.Env, cfg *config.Config) *Source {
-	return &Source{Caller: person.Caller(env, cfg), env: env, file: control.ConfigFile{Config: cfg}, alone: true}
+	return &Source{Caller: person.Caller(env, cfg), env: env, cfg: cfg, alone: true}
 }
 
 // Config returns the config whose servers answer.
-func (s *Source) Config() *config.Config { return s.file.Config }
+func (s *Source) Config() *config.Config { return s.cfg }
 
 // Do answers a request.
 func (s *Source) Do(ctx context.Context, req control.Request) (control.Response, error) {
 	req.Project, req.Environ = control.WorkingDir(), os.Environ()
 	if s.own == nil && !s.alone {
-		worker := control.Client{ConfigPath: s.Config().Path, Stamp: s.file.Stamp(), Caller: s.Caller}
-		if resp, err := worker.Any(ctx, req); !NoWorkerTook(s.env, err) {
+		worker := control.Client{Stamp: control.StampOf(s.cfg), Caller: s.Caller}
+		places, _ := s.env.Config.Places() // The config was found by them.
+		if resp, err := worker.Any(ctx, places, req); !NoWorkerTook(s.env, err) {
 			return resp, err
 		}
 	}

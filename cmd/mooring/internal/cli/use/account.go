@@ -52,7 +52,8 @@ func (f *accountFlags) change(ctx context.Context, env *command.Env, server stri
 	}
 	if !env.NoWorker {
 		changed := control.Request{Op: control.LoginChanged, Target: server, Subject: f.user}
-		for _, worker := range control.Workers(cfg.Path) {
+		places, _ := env.Config.Places() // The config was found by them.
+		for _, worker := range control.Workers(places) {
 			_, _ = worker.Do(ctx, changed) // It may have gone.
 		}
 	}

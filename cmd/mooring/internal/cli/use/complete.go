@@ -21,15 +21,16 @@ type completer struct{ env *command.Env }
 // toolsAndKeys offers tools and then their keys. Without a worker, it offers the servers' prefixes.
 func (c completer) toolsAndKeys(cmd *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
 	const unfinished = cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveNoSpace
-	file, err := c.env.Config.Read()
+	cfg, err := c.env.Config.Read()
 	if err != nil {
 		return nil, unfinished
 	}
 	ctx, cancel := context.WithTimeout(cmd.Context(), time.Second)
 	defer cancel()
-	resp, err := control.Client{ConfigPath: file.Config.Path}.Any(ctx, control.Request{Op: control.Status})
+	places, _ := c.env.Config.Places() // The config was found by them.
+	resp, err := control.Client{}.Any(ctx, places, control.Request{Op: control.Status})
 	if err != nil && len(args) == 0 {
-		return source.Prefixes(file.Config), unfinished
+		return source.Prefixes(cfg), unfinished
 	}
 	var tools []host.Tool
 	for _, server := range resp.Servers {
