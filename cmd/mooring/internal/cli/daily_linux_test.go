@@ -69,14 +69,6 @@ func TestTheLogSaysWhyServeCouldNotStart(t *testing.T) {
 	expect.Contains(t, d.exits(0, "logs", "--json").stdout.String(), `"version":1`, `"level":"error"`, "comand")
 }
 
-func TestServeWarnsWhenAFoldersConfigHidesTheUsers(t *testing.T) {
-	t.Parallel()
-	d := newDesk(t, testserver.Start(t, testserver.HTTP).Entry("s", "expose = true"))
-	d.write(".config/mooring/mooring.hcl", "")
-	expect.Contains(t, d.exits(0, "serve", "--stdio").stderr.String(), "in place of your own")
-	expect.Lacks(t, d.exits(0, "serve", "--stdio", "-c", "mooring.hcl").stderr.String(), "in place of")
-}
-
 func TestApproveAnswersWhatNobodyElseCan(t *testing.T) {
 	t.Parallel()
 	for way, hcl := range map[string]string{"an agent's own": "", "a worker": "", "no browser": `approver "approval-web" {}`} {

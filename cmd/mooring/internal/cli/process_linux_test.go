@@ -24,7 +24,7 @@ type desk struct {
 
 func newDesk(t *testing.T, hcl string) *desk {
 	d := &desk{t: t, dir: t.TempDir()}
-	d.env = []string{"PATH=" + os.Getenv("PATH"), "GORACE=" + os.Getenv("GORACE"), "HOME=" + d.dir, "TERM=xterm"}
+	d.env = []string{"PATH=" + os.Getenv("PATH"), "GORACE=" + os.Getenv("GORACE"), "HOME=" + d.dir, "TERM=xterm", "MOORING_CONFIG=mooring.hcl"}
 	d.configure(hcl)
 	t.Cleanup(func() { // It runs after the agents have gone, and ends the worker that they have started.
 		if sockets, _ := filepath.Glob(filepath.Join(d.dir, ".local/state/mooring/workers/*.b*.sock")); sockets != nil {

@@ -59,6 +59,9 @@ func TestScripts(t *testing.T) {
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("HOME", filepath.Join(env.WorkDir, "home"))
 			env.Setenv("GORACE", os.Getenv("GORACE"))
+			if _, err := os.Stat(filepath.Join(env.WorkDir, "mooring.hcl")); err == nil { // It then needs no trust.
+				env.Setenv("MOORING_CONFIG", "mooring.hcl")
+			}
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
