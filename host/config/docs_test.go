@@ -32,7 +32,7 @@ func TestEachFormatIsShownBesideItsHCL(t *testing.T) {
 
 func TestTheTablesOfKeysAreThoseOfTheReader(t *testing.T) {
 	keys, manual := config.KeyNames(), ""
-	for _, page := range []string{"config.md", "rules.md", "team.md"} {
+	for _, page := range []string{"config.md", "layers.md", "rules.md", "team.md"} {
 		manual += read(t, "../../docs/"+page)
 	}
 	for key := range keys {

@@ -171,3 +171,26 @@ func makeNonZero(v reflect.Value) {
 		}
 	}
 }
+
+// A key that is added to this list takes effect in any repository that a person has merely cloned.
+func TestOnlyTheseKeysNeedNoTrust(t *testing.T) {
+	var free []string
+	for _, k := range new(Config).keys() {
+		if k.below.restricts {
+			free = append(free, k.name)
+		}
+	}
+	forEachKey("server", new(Server).keys(), new(Server).keys(), func(path string, k, _ key) {
+		if k.below.restricts {
+			free = append(free, strings.TrimPrefix(path, "server"))
+		}
+	})
+	want := strings.Fields(`include allow_servers rule
+		/enabled /disabled_for /approval /labels /instructions /redact_results /expose
+		/tools/include /tools/exclude /tools/approve /tools/resources /tools/prompts /tools/require_description
+		/resources/enabled /resources/include /resources/exclude /prompts/enabled /prompts/include /prompts/exclude
+		/roots/enabled /sandbox /sampling/enabled /elicitation/enabled`)
+	if !slices.Equal(free, want) {
+		t.Errorf("these need no trust:\n%v\nwant:\n%v", free, want)
+	}
+}

@@ -40,16 +40,17 @@ func (r *layerReader) read(l *Layer) error {
 	if err != nil {
 		return err
 	}
-	if text, _ := decodeText(l.Path, data); l.Kind == NamedLayer && !isHCL(l.Path, text) {
+	name := cmp.Or(l.name, l.Path)
+	if text, _ := decodeText(name, data); l.Kind == NamedLayer && !isHCL(l.Path, text) {
 		l.Files, l.Digest = []string{l.Path}, digestOf(data)
-		l.foreign, err = Parse(l.Path, data)
+		l.foreign, err = Parse(name, data)
 		if l.foreign == nil {
 			return err
 		}
 		l.parts = partsOfForeign(l.foreign, err)
 		return nil
 	}
-	return r.readFile(l, l.Path, data, nil)
+	return r.readFile(l, name, data, nil)
 }
 
 // content returns a file of a layer. at is where the file is named.

@@ -59,7 +59,7 @@ func LoadLayers(opts LayerOptions) (*Config, error) {
 // merge takes the layers of the kinds that are kept from the previous config, and reads the others.
 func merge(places layers.Places, opts LayerOptions, kept []LayerKind) (*Config, error) {
 	r, m := newLayerReader(filepath.Dir(places.Main), opts.Contents), newMerger(places.Main)
-	for _, layer := range layersAt(places) {
+	for _, layer := range layersAt(places, opts.File) {
 		if last := opts.Previous.layerAt(layer.Path); last != nil && slices.Contains(kept, layer.Kind) {
 			layer = *last
 		} else if err := r.read(&layer); layer.Kind == UserLayer && errors.Is(err, fs.ErrNotExist) {
@@ -77,10 +77,10 @@ func merge(places layers.Places, opts LayerOptions, kept []LayerKind) (*Config, 
 	return cfg, err
 }
 
-func layersAt(places layers.Places) []Layer {
+func layersAt(places layers.Places, named string) []Layer {
 	main := Layer{Kind: UserLayer, Path: places.Main}
 	if places.IsNamed {
-		main.Kind = NamedLayer
+		main.Kind, main.name = NamedLayer, named
 	}
 	all := []Layer{
 		{Kind: ManagedLayer, Path: places.System, checkOwner: layers.CheckManaged},
@@ -113,6 +113,8 @@ type Layer struct {
 	// VariablesFile and PluginDir are absolute, or empty if the layer has none in force.
 	VariablesFile, PluginDir string
 
+	// name, if set, is Path as the person has spelt it.
+	name     string
 	parts    []part
 	warnings Problems
 	// targets has each of Files, with its links followed.

@@ -135,19 +135,20 @@ func (m *merger) mayAddLabels(at Pos, server string) bool {
 
 // inherit gives an entry each restriction that another entry has been given.
 func (m *merger) inherit(s *Server, from Server) {
-	s.freezeOffers()
-	if !from.OffersResources() {
-		s.Resources.Enabled = new(false)
-	}
-	if !from.OffersPrompts() {
-		s.Prompts.Enabled = new(false)
-	}
+	thaw := s.freezeOffers()
 	forEachKey(serverPath(from.Name), s.keys(), from.keys(), func(path string, own, theirs key) {
 		applies := own.needs != aCommand || !s.Command.IsZero()
 		if own.below.restricts && applies && (theirs.field.isSet() || m.layering.origins.sets(path)) {
 			own.below.join(own.field, theirs.field)
 		}
 	})
+	thaw()
+	if s.OffersResources() && !from.OffersResources() {
+		s.Resources.Enabled = new(false)
+	}
+	if s.OffersPrompts() && !from.OffersPrompts() {
+		s.Prompts.Enabled = new(false)
+	}
 }
 
 // adjust applies a block without a command or url to the entry of its name. Without trust, only its restrictions apply.
@@ -164,7 +165,7 @@ func (m *merger) adjust(p part, isTrusted bool) {
 		return
 	}
 	s := &m.config.Servers[i]
-	s.freezeOffers()
+	defer s.freezeOffers()()
 	forEachKey(p.name, s.keys(), given.keys(), func(path string, own, theirs key) {
 		if (theirs.field.isSet() || p.origins.sets(path)) && (isTrusted || own.below.restricts) {
 			m.adjustKey(s, p, path, own, theirs)

@@ -18,11 +18,23 @@ func (s *Server) offers(f Filter, utilityTools bool) bool {
 }
 
 // freezeOffers keeps off what is off by default, since a filter that another layer adds would turn it on.
-func (s *Server) freezeOffers() {
-	if !s.OffersResources() {
-		s.Resources.Enabled = new(false)
+// thaw goes back to the default where that is still off.
+func (s *Server) freezeOffers() (thaw func()) {
+	resources, prompts := s.Resources.freeze(s.OffersResources), s.Prompts.freeze(s.OffersPrompts)
+	return func() {
+		resources()
+		prompts()
 	}
-	if !s.OffersPrompts() {
-		s.Prompts.Enabled = new(false)
+}
+
+func (f *Filter) freeze(isOn func() bool) (thaw func()) {
+	if f.Enabled != nil || isOn() {
+		return func() {}
+	}
+	f.Enabled = new(false)
+	return func() {
+		if f.Enabled = nil; isOn() {
+			f.Enabled = new(false)
+		}
 	}
 }

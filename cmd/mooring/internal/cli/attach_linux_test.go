@@ -25,6 +25,10 @@ func (d *desk) agentOn(p *process, version string, opts *mcp.ClientOptions) (*mc
 	p.Stdout = stdout
 	requests := expect.Value(p.StdinPipe())(d.t)
 	p.start()
+	go func() {
+		<-p.exited
+		stdout.CloseWithError(fmt.Errorf("%v has exited: %s", p.Args, p.stderr))
+	}()
 	return connect(d.t, &mcp.IOTransport{Reader: responses, Writer: requests}, version, opts), p
 }
 

@@ -28,7 +28,9 @@ type Env struct {
 	NoWorker    bool
 	logLevel    logLevel
 
-	closers []func()
+	// interrupted is closed when a signal has ended the command.
+	interrupted <-chan struct{}
+	closers     []func()
 }
 
 // NewEnv returns an Env on the standard streams. It must be closed.
@@ -61,7 +63,10 @@ type Func func(ctx context.Context, env *Env, args []string) error
 
 // Runs returns the RunE of a cobra command that calls run.
 func (env *Env) Runs(run Func) func(*cobra.Command, []string) error {
-	return func(cmd *cobra.Command, args []string) error { return run(cmd.Context(), env, args) }
+	return func(cmd *cobra.Command, args []string) error {
+		env.interrupted = cmd.Context().Done()
+		return run(cmd.Context(), env, args)
+	}
 }
 
 // Group returns a command that only holds others, and prints its help when it is run alone.

@@ -2,10 +2,10 @@ package command
 
 import (
 	"bufio"
+	"context"
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/mooring/mooring/cmd/mooring/internal/cli/configfile"
@@ -39,9 +39,18 @@ func ShowWaiting(out io.Writer, cfg *config.Config) {
 func (env *Env) OfferTrust(cfg *config.Config) (trusted bool, _ error) {
 	ShowWaiting(env.Stderr, cfg)
 	fmt.Fprint(env.Stderr, "\nTrust this? [y/N] ")
-	answer, _ := bufio.NewReader(env.Stdin).ReadString('\n') // The end of input is a no.
-	if !slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(answer))) {
-		return false, nil
+	answers := make(chan string, 1)
+	go func() {
+		answer, _ := bufio.NewReader(env.Stdin).ReadString('\n') // The end of input is a no.
+		answers <- strings.ToLower(strings.TrimSpace(answer))
+	}()
+	select {
+	case <-env.interrupted:
+		return false, context.Canceled
+	case answer := <-answers:
+		if answer != "y" && answer != "yes" {
+			return false, nil
+		}
 	}
 	return true, configfile.Trust(cfg, func(config.ProjectPart) bool { return true })
 }
