@@ -72,7 +72,7 @@ type user struct {
 
 func newUser(t *testing.T, config string) *user {
 	u := &user{t: t, home: t.TempDir()}
-	u.env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + u.home, "MOORING_STATE_DIR=" + u.path("state"), "BROWSER=browser"}
+	u.env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + u.home, "MOORING_STATE_DIR=" + u.path("state"), "BROWSER=browser", "MOORING_CONFIG=mooring.hcl"}
 	u.write("mooring.hcl", config)
 	return u
 }

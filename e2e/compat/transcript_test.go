@@ -37,6 +37,9 @@ func runTranscripts(t *testing.T, from tree, dir string, observe func(ts *testsc
 			env.Setenv("PATH", bin+string(os.PathListSeparator)+env.Getenv("PATH"))
 			env.Setenv("RELEASED_BIN", released.path(t, "bin"))
 			env.Values[stepKey{}] = new(int)
+			if _, err := os.Stat(filepath.Join(env.WorkDir, "mooring.hcl")); err == nil { // The changelog has this step.
+				env.Setenv("MOORING_CONFIG", "mooring.hcl")
+			}
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){

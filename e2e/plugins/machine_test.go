@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -94,6 +95,9 @@ func (m *machine) write(name string, lines ...string) {
 func (m *machine) shell(line string) (code int, output string) {
 	cmd := exec.CommandContext(m.t.Context(), "sh", "-c", line)
 	cmd.Dir, cmd.Env = m.dir, m.env
+	if _, err := os.Stat(filepath.Join(m.dir, "mooring.hcl")); err == nil { // The manual has its reader name the file.
+		cmd.Env = append(slices.Clip(m.env), "MOORING_CONFIG=mooring.hcl")
+	}
 	printed, err := cmd.CombinedOutput()
 	if cmd.ProcessState == nil {
 		m.t.Fatal(err)

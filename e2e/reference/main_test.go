@@ -63,6 +63,7 @@ func (p project) path(name string) string { return filepath.Join(p.dir, name) }
 func (p project) command(program string, args ...string) *exec.Cmd {
 	cmd := exec.Command(program, args...)
 	cmd.Dir, cmd.Env = p.dir, append(os.Environ(), "MOORING_STATE_DIR="+p.path("state"), "MOORING_SERVE_TOKEN=the-serve-token")
+	cmd.Env = append(cmd.Env, "MOORING_CONFIG=mooring.hcl")
 	return cmd
 }
 

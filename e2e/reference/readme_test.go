@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -28,9 +29,16 @@ func TestTheReadmeShowsRealOutput(t *testing.T) {
 	expect.Written(t, p.path("mooring.hcl"), block("hcl"))
 	expect.Written(t, p.path("notes.txt"), "Moor at berth 7.\n")
 
+	unnamed := func(args ...string) *exec.Cmd {
+		cmd := p.mooring(args...)
+		cmd.Env = append(cmd.Env, "MOORING_CONFIG=", "XDG_CONFIG_HOME="+t.TempDir())
+		return cmd
+	}
+	output(t, unnamed("trust", "--yes"), 0)
+
 	for _, step := range strings.Split(block("console"), "$ mooring ")[1:] {
 		line, want, _ := strings.Cut(step, "\n")
-		cmd := p.mooring(strings.Fields(line)...)
+		cmd := unnamed(strings.Fields(line)...)
 		cmd.Env, cmd.Stderr = append(cmd.Env, "NO_COLOR=1"), io.Discard
 		screen := expect.Value(pty.StartWithSize(cmd, &pty.Winsize{Rows: 24, Cols: 79}))(t)
 		got, _ := io.ReadAll(screen) // It ends with an error when the terminal hangs up.

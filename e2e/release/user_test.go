@@ -69,6 +69,7 @@ func withServer(t *testing.T) shell {
 func doesTheMainJob(t *testing.T, mooring string) {
 	t.Helper()
 	user := withServer(t)
+	user.run(mooring, "trust", "--yes")
 	expect.Contains(t, user.run(mooring, "tools"), "fs_read_text_file")
 	expect.Equal(t, user.run(mooring, "call", "fs_read_text_file", "path=note.txt"), note)
 	runsTheReadmesStart(t, mooring)

@@ -56,7 +56,7 @@ func built(name string) string {
 
 func (m machine) command(program string, args ...string) *exec.Cmd {
 	cmd := exec.Command(program, args...)
-	cmd.Dir, cmd.Env = m.home, []string{"HOME=" + m.home, "PATH=" + os.Getenv("PATH")}
+	cmd.Dir, cmd.Env = m.home, []string{"HOME=" + m.home, "PATH=" + os.Getenv("PATH"), "MOORING_CONFIG=mooring.hcl"}
 	return cmd
 }
 

@@ -72,7 +72,7 @@ func newMooring(t *testing.T, dir string, args ...string) *mooring {
 	args = append([]string{"-c", `ulimit -n 1024 && exec "$@"`, "sh", filepath.Join(binDir, "mooring")}, args...)
 	m := &mooring{exec.Command("sh", args...), t, new(expect.Buffer)}
 	m.Dir, m.Stderr = dir, m.stderr
-	m.Env = []string{"HOME=" + dir, "PATH=" + os.Getenv("PATH"), "MOORING_SERVE_TOKEN=the-serve-token", "SECRET=" + secret}
+	m.Env = []string{"HOME=" + dir, "PATH=" + os.Getenv("PATH"), "MOORING_SERVE_TOKEN=the-serve-token", "SECRET=" + secret, "MOORING_CONFIG=mooring.hcl"}
 	return m
 }
 
