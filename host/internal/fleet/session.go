@@ -27,19 +27,23 @@ type SessionOptions struct {
 
 // A Session is one client of the entries with scope "session".
 type Session struct {
+	id    uint64
 	opts  SessionOptions
 	ended atomic.Bool
 }
 
+var lastSessionID atomic.Uint64
+
 // NewSession starts no instance.
-func NewSession(opts SessionOptions) *Session { return &Session{opts: opts} }
+func NewSession(opts SessionOptions) *Session { return &Session{id: lastSessionID.Add(1), opts: opts} }
 
 var errSessionEnded = errors.New("its client has left")
 
 // A sessionKey is the part of a [Key] that tells the clients of an entry with scope "session" apart.
 type sessionKey struct {
-	// own is the session, unless that is shared. Shared sessions are told apart by name and by variables.
-	own             *Session
+	// own is the session's id, unless the session is shared. Shared sessions are told apart by name and by variables.
+	// A pointer would keep the client, and through it the instance, for as long as the group knows the key.
+	own             uint64
 	name, variables string
 	// person keeps one person's state from another's. Unlike Key.Subject, it brings no login of their own.
 	person string
@@ -47,7 +51,7 @@ type sessionKey struct {
 
 func (s *Session) key(server *config.Server, person string) sessionKey {
 	if !s.opts.Shared {
-		return sessionKey{own: s, person: person}
+		return sessionKey{own: s.id, person: person}
 	}
 	passed := environ.Policy{Pass: server.PassEnv}
 	return sessionKey{name: s.opts.Name, variables: s.digestOf(server, passed.Names), person: person}
