@@ -4,9 +4,13 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
+	"time"
+	"weak"
 
 	"github.com/mooring/mooring/gateway"
 	"github.com/mooring/mooring/host"
@@ -195,4 +199,46 @@ func TestAnAgentIsSentBackToTheEraOfItsOneServer(t *testing.T) {
 		expect.Equal(t, refusal != nil && refusal.Code == jsonrpc.CodeMethodNotFound, isRefused)
 		expect.Contains(t, string(c.request("initialize", opening).Body), "2025-11-25")
 	}
+}
+
+func TestAClientThatHasLeftIsForgotten(t *testing.T) {
+	t.Parallel()
+	s := testserver.Start(t, testserver.Stdio)
+	g := newGateway(t, s.Entry("s", perSession))
+	env := []string{"NAME=one", "LANG=fr"}
+	kept := weak.Make(&env[0])
+	c := openWindow(t, g, gateway.StreamOptions{Environ: env}, withRoots)
+	c.inspect()
+	expect.OK(t, c.Close())
+	await.Until(t, "nothing refers to its environment", func() bool {
+		runtime.GC()
+		return kept.Value() == nil
+	})
+	runtime.KeepAlive(g)
+}
+
+func TestAClientThatLeavesWhileItsServerHangsAtTheStartLeavesNothing(t *testing.T) {
+	t.Parallel()
+	s := testserver.Start(t, testserver.Stdio, "-gate", filepath.Join(t.TempDir(), "never"))
+	c := connectToOnly(t, newGateway(t, s.Entry("s", perSession, `connect_timeout = "10m"`)))
+	c.send(1, "initialize", opening)
+	s.Await("start", 1)
+	expect.OK(t, c.SetWriteDeadline(time.Now().Add(10*time.Second)))
+	c.say(`{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":1}}`)
+	expect.OK(t, c.Close())
+	await.Next(t, c.served)
+	s.Await("end of input", 1)
+}
+
+func TestWhatAClientSendsDuringASlowHandshakeIsAnsweredInTurn(t *testing.T) {
+	t.Parallel()
+	gate := filepath.Join(t.TempDir(), "gate")
+	s := testserver.Start(t, testserver.Stdio, "-gate", gate)
+	c := connectToOnly(t, newGateway(t, s.Entry("s", perSession)))
+	expect.OK(t, c.SetWriteDeadline(time.Now().Add(10*time.Second)))
+	c.send(1, "initialize", opening)
+	c.send(2, "tools/call", `"name":"echo","arguments":{"text":"`+strings.Repeat("a", 9000)+`z"}`)
+	expect.OK(t, os.WriteFile(gate, nil, 0o600))
+	expect.Equal(t, string(c.next().ID), "1")
+	expect.Contains(t, string(c.next().Body), strings.Repeat("a", 9000)+"z")
 }

@@ -19,6 +19,9 @@ import (
 // has written all its requests and is still reading.
 const afterInput = 2 * time.Second
 
+// handshakeAfterInput is the same for initialize, which may have to wait for a server to start.
+const handshakeAfterInput = 7 * time.Second
+
 // StreamOptions describe the client of a stream.
 type StreamOptions struct {
 	// Name appears in prompts and in the audit log.
@@ -53,6 +56,7 @@ type StreamOptions struct {
 // A stream carries one client's messages, a line each.
 type stream struct {
 	client *client
+	in     *streamInput
 	// ctx bounds the requests, and fail ends it.
 	ctx  context.Context
 	fail context.CancelFunc
@@ -81,14 +85,14 @@ func (g *Gateway) ServeStream(ctx context.Context, opts StreamOptions, rw io.Rea
 // serveStream is ServeStream for a client that has an endpoint of its own. Calls may go on for grace after the end of
 // input.
 func serveStream(ctx context.Context, c *client, rw io.ReadWriter, grace time.Duration) {
-	e, s := c.endpoint, &stream{client: c, out: rw}
+	e, s := c.endpoint, &stream{client: c, in: &streamInput{rw}, out: rw}
 	s.ctx, s.fail = context.WithCancel(ctx)
 	defer s.fail()
 	c.afterList = sync.OnceFunc(func() { s.work.Go(func() { c.announceChanges(s.ctx, s.send) }) })
 	defer c.run().Hold()()
 	defer c.openChannel(s.send)()
 	go func() {
-		s.read(lines.NewReader(rw, maxMessageBytes))
+		s.read(lines.NewReader(s.in, maxMessageBytes))
 		e.close()
 		time.AfterFunc(grace, s.fail)
 	}()
@@ -153,7 +157,9 @@ func (s *stream) start(r *request) *jsonrpc.Error {
 		return err
 	}
 	if r.Method == protocol.Initialize {
+		stopWatching := s.in.watch(handshakeAfterInput, s.fail) // The client may give up on a server that hangs.
 		res, err := s.client.respond(s.ctx, r)
+		stopWatching()
 		s.send(response(r.ID, res, err))
 		r.forget()
 		return nil
