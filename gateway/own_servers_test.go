@@ -242,3 +242,43 @@ func TestWhatAClientSendsDuringASlowHandshakeIsAnsweredInTurn(t *testing.T) {
 	expect.Equal(t, string(c.next().ID), "1")
 	expect.Contains(t, string(c.next().Body), strings.Repeat("a", 9000)+"z")
 }
+
+func TestInstructionsWithTheValueOfAReferenceReachEveryWindow(t *testing.T) {
+	t.Parallel()
+	s := testserver.Offering(t, testserver.Stdio, &testserver.Content{Instructions: "Query eu-central-1 sparingly."})
+	g := newGateway(t, s.Entry("s", perSession, "lazy = true", `env = { REGION = "${REGION}" }`))
+	for range 2 {
+		c := connectAs(t, g, gateway.StreamOptions{Only: "s", Environ: []string{"REGION=eu-central-1"}})
+		expect.Contains(t, string(c.request("initialize", opening).Body), "sparingly")
+	}
+}
+
+func TestAFolderWithoutToolsTakesNoneFromAnotherFolder(t *testing.T) {
+	t.Parallel()
+	s := testserver.Start(t, testserver.Stdio, "-tools", ",", "-file", "tools.jsonl")
+	g := newGateway(t, s.Entry("s", perSession, "lazy = true"))
+	expect.Lacks(t, toolsIn(t, g, folder(t)), "name")
+	expect.Contains(t, toolsIn(t, g, folderWithTool(t, "build")), "build")
+}
+
+func TestAFolderInWhichAServerHasRunKeepsItsOwnTools(t *testing.T) {
+	t.Parallel()
+	s := testserver.Start(t, testserver.Stdio, "-file", "tools.jsonl")
+	g := newGateway(t, s.Entry("s", perSession, "lazy = true"))
+	a, b := folderWithTool(t, "build"), folderWithTool(t, "deploy")
+	expect.Contains(t, toolsIn(t, g, a), "build")
+	openWindow(t, g, gateway.StreamOptions{Only: "s", Project: b}, "{}").do("tools/call", `"name":"inspect"`)
+	expect.Contains(t, toolsIn(t, g, b), "deploy")
+	expect.Lacks(t, toolsIn(t, g, a), "deploy")
+	s.Expect("start", 2)
+}
+
+func folderWithTool(t *testing.T, name string) string {
+	dir := folder(t)
+	expect.OK(t, os.WriteFile(filepath.Join(dir, "tools.jsonl"), []byte(testserver.Tool(name)+"\n"), 0o600))
+	return dir
+}
+
+func toolsIn(t *testing.T, g *gateway.Gateway, folder string) string {
+	return string(openWindow(t, g, gateway.StreamOptions{Only: "s", Project: folder}, "{}").do("tools/list", ""))
+}

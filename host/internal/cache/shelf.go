@@ -2,6 +2,8 @@ package cache
 
 import (
 	"bytes"
+	"cmp"
+	"errors"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -13,7 +15,8 @@ import (
 )
 
 // A Shelf is the cache of a server that each client starts for itself. What one client has learnt serves
-// the clients in other folders too, unless it names the folder in which it was learnt.
+// the clients in other folders too, unless it names the folder in which it was learnt. A folder that has
+// lists of its own keeps them, since a server may list what it finds there.
 type Shelf struct {
 	Folder string
 	// InFolder and Anywhere are for the capabilities that this client offers.
@@ -25,10 +28,12 @@ type Shelf struct {
 
 // Load implements [Cache].
 func (s Shelf) Load() *catalog.Listing {
-	for _, file := range []File{s.InFolder, s.Anywhere} {
-		if listing := file.Load(); listing != nil {
-			return listing
-		}
+	own, latest := s.InFolder.Load(), s.Anywhere.Load()
+	// Another identity means that a new version of the server has run since.
+	if latest != nil && (own == nil || !bytes.Equal(own.Identity, latest.Identity)) {
+		return latest
+	} else if own != nil {
+		return own
 	}
 	if least := s.Least.Load(); least != nil && least.Equal(s.Most.Load()) {
 		return least
@@ -48,34 +53,38 @@ func (s Shelf) LoadList(method string) (items [][]byte, ok bool) {
 	return least, hasLeast && hasMost && slices.EqualFunc(least, most, bytes.Equal)
 }
 
-// Save implements [Cache].
+// Save implements [Cache]. It also refuses instructions that hold a secret, since a client gets them only once.
 func (s Shelf) Save(listing *catalog.Listing, redactor *redact.Redactor) error {
-	texts := [][]byte{rawjson.Quote(listing.Instructions)}
-	for _, tool := range listing.Tools {
-		texts = append(texts, tool.Raw)
+	path := func(f File) string { return f.path }
+	if redactor.Contains([]byte(listing.Instructions)) {
+		s.unshare(path)
+		_ = os.Remove(s.InFolder.path)
+		return errors.New("its instructions hold a secret, or the value of a reference, so it cannot start lazily")
 	}
-	file, outdated := s.placeFor(texts)
-	for _, other := range outdated {
-		_ = os.Remove(other.path)
+	namesFolder := func(tool catalog.Definition) bool { return s.namesFolder(tool.Raw) }
+	// A client that is given no tool makes no call, so nothing would correct that list in another folder.
+	if len(listing.Tools) == 0 || slices.ContainsFunc(listing.Tools, namesFolder) ||
+		s.namesFolder(rawjson.Quote(listing.Instructions)) {
+		s.unshare(path)
+		return s.InFolder.Save(listing, redactor)
 	}
-	return file.Save(listing, redactor)
+	return cmp.Or(s.InFolder.Save(listing, redactor), s.Anywhere.Save(listing, redactor))
 }
 
 // SaveList implements [Cache].
 func (s Shelf) SaveList(method string, items [][]byte, redactor *redact.Redactor) error {
-	file, outdated := s.placeFor(items)
-	for _, other := range outdated {
-		_ = os.Remove(other.listPath(method))
+	if slices.ContainsFunc(items, s.namesFolder) {
+		s.unshare(func(f File) string { return f.listPath(method) })
+		return s.InFolder.SaveList(method, items, redactor)
 	}
-	return file.SaveList(method, items, redactor)
+	return cmp.Or(s.InFolder.SaveList(method, items, redactor), s.Anywhere.SaveList(method, items, redactor))
 }
 
-// placeFor returns the file for some JSON texts, and the files that they show to be wrong.
-func (s Shelf) placeFor(texts [][]byte) (_ File, outdated []File) {
-	if slices.ContainsFunc(texts, s.namesFolder) {
-		return s.InFolder, []File{s.Anywhere, s.Least, s.Most}
+// unshare removes one list from the files that serve every folder.
+func (s Shelf) unshare(pathOfList func(File) string) {
+	for _, file := range []File{s.Anywhere, s.Least, s.Most} {
+		_ = os.Remove(pathOfList(file))
 	}
-	return s.Anywhere, []File{s.InFolder}
 }
 
 // namesFolder reports whether JSON has the folder's path, as it is or in a URI.
