@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -86,6 +87,30 @@ func TestFortyClientsAtOnceGetOneWorkerWhichLeavesNothingBehind(t *testing.T) {
 	awaitEnd(t, worker)
 	await.Gone(t, below)
 	expect.Contains(t, d.exits(3, "status").stderr.String(), "no worker is running")
+}
+
+func TestAClientThatMeetsALeavingWorkerAttachesToTheOneThatAnotherHasStarted(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, testserver.Start(t, testserver.Stdio).Entry("s", perSession))
+	d.agent(legacy, nil, "--server", "s")
+	worker := d.status().Worker.PID
+	socket := expect.Value(filepath.Glob(filepath.Join(d.dir, ".local/state/mooring/workers/*.b*.sock")))(t)[0]
+	dir := expect.Value(os.Open(filepath.Dir(socket)))(t) // The socket's own path is too long for an address.
+	defer dir.Close()
+	expect.OK(t, os.Rename(socket, socket+".next"))
+	leaving := expect.Value(net.Listen("unix", fmt.Sprintf("/proc/self/fd/%d/leaving", dir.Fd())))(t)
+	defer leaving.Close()
+	expect.OK(t, os.Rename(filepath.Join(dir.Name(), "leaving"), socket))
+	go func() {
+		if conn, err := leaving.Accept(); err == nil {
+			_ = os.Rename(socket+".next", socket) // Otherwise the client finds no worker, which fails the test.
+			_ = conn.Close()
+		}
+	}()
+
+	_, late := d.agent(legacy, nil, "--expose", "s")
+	late.says("worker")
+	expect.Contains(t, late.stderr.String(), fmt.Sprint("Sharing the sessions of the worker, process ", worker))
 }
 
 func TestEachWindowHasItsOwnFolderEnvironmentAndInstance(t *testing.T) {

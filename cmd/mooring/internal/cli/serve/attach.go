@@ -98,8 +98,10 @@ func (at *attachment) find(ctx context.Context, file control.ConfigFile) (relay.
 		}
 		client.Stamp = file.Stamp()
 		worker, err = at.dial(ctx, client)
-		// A worker that was just leaving is followed by another.
-		if isGone := control.IsUntaken(err) && !client.IsListening(); !isGone {
+		// A worker that was just leaving is followed by another, which a second client may have started already.
+		// So only a worker that has refused twice, and still listens, is taken at its word.
+		isRefused := starts > 0 && !errors.Is(err, control.ErrAbsent)
+		if !control.IsUntaken(err) || isRefused && client.IsListening() {
 			return worker, err
 		} else if starts == maxStarts {
 			return nil, cannotStart(errors.New("it ends at once"))
