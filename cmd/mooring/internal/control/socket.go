@@ -3,6 +3,7 @@ package control
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"net"
 	"os"
 	"path/filepath"
@@ -37,6 +38,8 @@ type Socket struct {
 	Path     string
 	lock     *flock.Flock
 	listener *net.UnixListener
+	// file tells the socket from another process's, which takes its path if the state folder is deleted.
+	file fs.FileInfo
 }
 
 // ListenBeside claims a socket for a mooring serve that is not a worker, and that no command shares.
@@ -74,13 +77,17 @@ func Listen(configPath string, place Place) (*Socket, error) {
 		return nil, errors.Join(err, s.lock.Close())
 	}
 	s.listener.SetUnlinkOnClose(false)
-	return s, os.Chmod(path, 0o600)
+	s.file, err = os.Stat(path)
+	return s, errors.Join(err, os.Chmod(path, 0o600))
 }
 
 // Close stops listening, and lets another worker take over. It may be called again.
 func (s *Socket) Close() {
+	atPath, _ := os.Stat(s.Path)
 	if s.listener.Close() == nil {
-		_ = os.Remove(s.Path)
+		if os.SameFile(atPath, s.file) {
+			_ = os.Remove(s.Path)
+		}
 		_ = s.lock.Close()
 	}
 }

@@ -3,6 +3,7 @@ package control_test
 import (
 	"context"
 	"io"
+	"os"
 	"path/filepath"
 	"sync"
 	"testing"
@@ -140,4 +141,16 @@ func TestAnAttachedConnectionCarriesBytes(t *testing.T) {
 	expect.Value(io.WriteString(conn, "a line\n"))(t)
 	expect.OK(t, conn.CloseWrite())
 	expect.Equal(t, string(expect.Value(io.ReadAll(conn))(t)), "a line\n")
+}
+
+func TestAWorkerWhoseStateFolderWasDeletedLeavesTheNextOnesSocket(t *testing.T) {
+	state := t.TempDir()
+	t.Setenv("MOORING_STATE_DIR", state)
+	client := control.Client{ConfigPath: "mooring.hcl"}
+	first := expect.Value(control.Listen(client.ConfigPath, client.Place))(t)
+	expect.OK(t, os.RemoveAll(state))
+	next := expect.Value(control.Listen(client.ConfigPath, client.Place))(t)
+	defer next.Close()
+	first.Close()
+	expect.Equal(t, client.IsListening(), true)
 }

@@ -30,7 +30,7 @@ type Store struct {
 	prefix string
 }
 
-// OpenStore returns the store of a window under one config, and removes those of windows that are gone.
+// OpenStore returns the store of a window under one config, and removes the old files of windows that are gone.
 func OpenStore(w Window, configPath string) (*Store, error) {
 	state, err := folders.State()
 	if err != nil {
