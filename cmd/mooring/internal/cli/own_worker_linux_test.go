@@ -239,6 +239,22 @@ func TestAKilledWorkerCostsOnlyTheCallInFlight(t *testing.T) {
 	})
 }
 
+func TestAWindowKeepsAFolderThatIsMadeAnewWhenItsWorkerGoes(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, testserver.Start(t, testserver.Stdio).Entry("s", perSession))
+	project := d.with("MOORING_CONFIG=" + filepath.Join(d.dir, "mooring.hcl"))
+	project.dir = expect.Value(filepath.EvalSymlinks(t.TempDir()))(t)
+	p := project.command("serve", "--stdio", "--server", "s")
+	p.Env = slices.DeleteFunc(p.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "PWD=") })
+	session, _ := project.agentOn(p, legacy, nil)
+
+	expect.OK(t, os.Remove(project.dir))
+	expect.OK(t, os.Mkdir(project.dir, 0o700))
+	d.exits(0, "stop")
+	listed(t, session)
+	expect.Equal(t, inspected(t, session).Dir, project.dir)
+}
+
 func TestAnOpenWindowFollowsTheConfigAndANewOneSeesAnEditAtOnce(t *testing.T) {
 	t.Parallel()
 	s := testserver.Start(t, testserver.Stdio)

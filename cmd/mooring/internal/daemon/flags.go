@@ -31,6 +31,8 @@ type Flags struct {
 	PublicURL string
 	// Window is not a flag. It is the process that has started the command.
 	Window window.Window
+	// Folder is not a flag. It is where the command was started, which may since have been deleted or made anew.
+	Folder string
 	// Resumed is not a flag. It means that the client of Stdio has had another worker, as in [control.Request].
 	Resumed          bool
 	Drain, StartWait time.Duration
@@ -78,7 +80,7 @@ func (f Flags) Attachment() control.Request {
 		Resumed:   f.Resumed,
 		StartWait: f.StartWait,
 		Window:    f.Window,
-		Project:   control.WorkingDir(),
+		Project:   f.Folder,
 		Environ:   os.Environ(),
 	}
 }

@@ -88,7 +88,7 @@ func (c *serve) attachOrServe(ctx context.Context, env *command.Env) error {
 	if err := errors.Join(checkFlags(c.flags), c.flags.NormalizeOrigins()); err != nil {
 		return err
 	}
-	c.flags.Window, c.flags.NoWorker = window.Parent(), env.NoWorker
+	c.flags.Window, c.flags.Folder, c.flags.NoWorker = window.Parent(), control.WorkingDir(), env.NoWorker
 	// An agent may start this command in a folder that somebody else has written.
 	if path, _ := env.Config.AbsolutePath(); c.flags.Stdio && env.Config.HidesUsers(path) {
 		env.Stderr.Warn("%s is used in place of your own config; to choose one, add -c", path)
