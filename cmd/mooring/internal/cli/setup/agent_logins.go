@@ -9,7 +9,6 @@ import (
 
 	"github.com/mooring/mooring/cmd/mooring/internal/agents"
 	"github.com/mooring/mooring/cmd/mooring/internal/cli/command"
-	"github.com/mooring/mooring/cmd/mooring/internal/control"
 	"github.com/mooring/mooring/host"
 	"github.com/mooring/mooring/host/config"
 	"github.com/mooring/mooring/sdk"
@@ -41,28 +40,10 @@ func (c loginCheck) of(ctx context.Context, servers []config.Server) map[string]
 	return c.known
 }
 
-// open returns a host that has only these servers, or nil. If it cannot be opened, their logins stay unknown.
-func (c loginCheck) open(ctx context.Context, servers []config.Server, opts host.Options) *host.Host {
-	if len(servers) == 0 {
-		return nil
-	}
-	cfg := *c.config
-	cfg.Clients, cfg.OIDC, cfg.Audit, cfg.Rules, cfg.Policies = nil, nil, nil, nil, nil
-	cfg.Servers = slices.Clone(servers)
-	for i := range cfg.Servers {
-		cfg.Servers[i].Optional, cfg.Servers[i].ConnectTimeout = true, loginProbeTimeout
-	}
-	h, err := host.Open(ctx, &cfg, opts)
-	if err != nil {
-		return nil
-	}
-	return h
-}
-
 func (c loginCheck) readStored(ctx context.Context, servers []config.Server) {
 	opts := c.env.HostOptions(hclog.Off)
 	opts.Servers = func(*config.Server) bool { return false }
-	h := c.open(ctx, servers, opts)
+	h := openForLogins(ctx, c.config, servers, opts)
 	if h == nil {
 		return
 	}
@@ -79,20 +60,11 @@ func (c loginCheck) readStored(ctx context.Context, servers []config.Server) {
 }
 
 func (c loginCheck) connect(ctx context.Context, servers []config.Server) {
-	opts := c.env.HostOptions(hclog.Off)
-	opts.Eager = true
-	h := c.open(ctx, servers, opts)
-	if h == nil {
-		return
-	}
-	defer h.Close()
-	req := control.Request{Op: control.Report, Project: control.WorkingDir()}
-	resp, _ := control.Execute(ctx, h, req, host.Caller{Name: "cli"}) // Each server has its own error.
-	for _, s := range resp.Servers {
+	probeLogins(ctx, c.env, c.config, servers, func(_ *host.Host, s host.ServerReport) {
 		if errors.Is(s.Err, sdk.ErrLoginRequired) {
 			c.known[s.Name] = agents.LoginNeeded
 		} else if s.State == host.StateReady {
 			c.known[s.Name] = agents.LoginNotNeeded
 		}
-	}
+	})
 }
