@@ -47,11 +47,12 @@ func (in *Instance) startIf(wanted func(*Status) bool) {
 // start launches a scoped instance, if there is room for it.
 func (in *Instance) start(was *Status) error {
 	g := in.group
-	if in.refusal != nil {
+	switch {
+	case in.refusal != nil:
 		return in.refusal
-	} else if in.session != nil && in.session.ended.Load() {
+	case in.session != nil && in.session.ended.Load():
 		return errSessionEnded
-	} else if g.entry() == nil {
+	case g.entry() == nil:
 		return supervise.ErrStopped
 	}
 	s := *was

@@ -18,8 +18,12 @@ import (
 	"github.com/mooring/mooring/internal/state/folders"
 )
 
-// Command is the hidden command that is the worker. With DetachFlag it starts the worker, and exits.
-const Command, DetachFlag = "worker", "detach"
+const (
+	// Command is the hidden command that is the worker.
+	Command = "worker"
+	// DetachFlag has [Command] start the worker, and exit.
+	DetachFlag = "detach"
+)
 
 // startWait bounds the wait for a worker's socket, which starts no server.
 const startWait = 15 * time.Second

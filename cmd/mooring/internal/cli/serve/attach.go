@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -115,7 +114,8 @@ func (at *attachment) find(ctx context.Context, file control.ConfigFile) (relay.
 const maxStarts = 3
 
 func cannotStart(cause error) error {
-	return sdk.Tag(fmt.Errorf("no worker could start, so this process starts the servers: %v", cause), control.ErrMismatch)
+	const text = "no worker could start, so this process starts the servers: "
+	return sdk.Tag(errors.New(text+cause.Error()), control.ErrMismatch)
 }
 
 func isRegular(path string) bool {
@@ -157,11 +157,12 @@ func (at *attachment) next(ctx context.Context) (relay.Worker, error) {
 	for deadline := time.Now().Add(workerWait); ; {
 		isLate := !time.Now().Before(deadline)
 		file, err := readAgain(at.env)
-		if err == nil && (isLate || at.lastPlace != control.ByHand) {
+		switch {
+		case err == nil && (isLate || at.lastPlace != control.ByHand):
 			return at.findOrCarryOnAlone(ctx, file)
-		} else if isLate {
+		case isLate:
 			return nil, err
-		} else if err == nil {
+		case err == nil:
 			if worker, err := at.dial(ctx, byHand(file)); err == nil {
 				return worker, nil
 			}
