@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -86,6 +87,30 @@ func TestFortyClientsAtOnceGetOneWorkerWhichLeavesNothingBehind(t *testing.T) {
 	awaitEnd(t, worker)
 	await.Gone(t, below)
 	expect.Contains(t, d.exits(3, "status").stderr.String(), "no worker is running")
+}
+
+func TestAClientThatMeetsALeavingWorkerAttachesToTheOneThatAnotherHasStarted(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, testserver.Start(t, testserver.Stdio).Entry("s", perSession))
+	d.agent(legacy, nil, "--server", "s")
+	worker := d.status().Worker.PID
+	socket := expect.Value(filepath.Glob(filepath.Join(d.dir, ".local/state/mooring/workers/*.b*.sock")))(t)[0]
+	dir := expect.Value(os.Open(filepath.Dir(socket)))(t) // The socket's own path is too long for an address.
+	defer dir.Close()
+	expect.OK(t, os.Rename(socket, socket+".next"))
+	leaving := expect.Value(net.Listen("unix", fmt.Sprintf("/proc/self/fd/%d/leaving", dir.Fd())))(t)
+	defer leaving.Close()
+	expect.OK(t, os.Rename(filepath.Join(dir.Name(), "leaving"), socket))
+	go func() {
+		if conn, err := leaving.Accept(); err == nil {
+			_ = os.Rename(socket+".next", socket) // Otherwise the client finds no worker, which fails the test.
+			_ = conn.Close()
+		}
+	}()
+
+	_, late := d.agent(legacy, nil, "--expose", "s")
+	late.says("worker")
+	expect.Contains(t, late.stderr.String(), fmt.Sprint("Sharing the sessions of the worker, process ", worker))
 }
 
 func TestEachWindowHasItsOwnFolderEnvironmentAndInstance(t *testing.T) {
@@ -214,6 +239,22 @@ func TestAKilledWorkerCostsOnlyTheCallInFlight(t *testing.T) {
 	})
 }
 
+func TestAWindowKeepsAFolderThatIsMadeAnewWhenItsWorkerGoes(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, testserver.Start(t, testserver.Stdio).Entry("s", perSession))
+	project := d.with("MOORING_CONFIG=" + filepath.Join(d.dir, "mooring.hcl"))
+	project.dir = expect.Value(filepath.EvalSymlinks(t.TempDir()))(t)
+	p := project.command("serve", "--stdio", "--server", "s")
+	p.Env = slices.DeleteFunc(p.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "PWD=") })
+	session, _ := project.agentOn(p, legacy, nil)
+
+	expect.OK(t, os.Remove(project.dir))
+	expect.OK(t, os.Mkdir(project.dir, 0o700))
+	d.exits(0, "stop")
+	listed(t, session)
+	expect.Equal(t, inspected(t, session).Dir, project.dir)
+}
+
 func TestAnOpenWindowFollowsTheConfigAndANewOneSeesAnEditAtOnce(t *testing.T) {
 	t.Parallel()
 	s := testserver.Start(t, testserver.Stdio)
@@ -301,4 +342,13 @@ func TestTheWorkerTakesUpAPluginThatIsReplaced(t *testing.T) {
 	install()
 	s.Await("initialize", 2)
 	inspected(t, session)
+}
+
+func TestAClientWithOtherAuthoritiesGetsAnotherWorker(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, testserver.Start(t, testserver.HTTP).Entry("s", perSession))
+	d.agent(legacy, nil, "--server", "s")
+	d.with("SSL_CERT_FILE=/dev/null").agent(legacy, nil, "--server", "s")
+	clients := d.status().Clients
+	expect.Equal(t, len(clients) == 2 && clients[0].Worker != clients[1].Worker, true)
 }

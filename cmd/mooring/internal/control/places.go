@@ -47,7 +47,9 @@ func OfThisBuild(at layers.Places) (Client, error) {
 	if err != nil {
 		return Client{}, err
 	}
-	c, build := ByHand(at), folders.NameFor(fmt.Sprint(program, info.Size(), info.ModTime().UnixNano()))
+	// The transports of a worker trust the authorities that its own environment names, whichever client they serve.
+	authorities := []string{os.Getenv("SSL_CERT_FILE"), os.Getenv("SSL_CERT_DIR")}
+	c, build := ByHand(at), folders.NameFor(fmt.Sprint(program, info.Size(), info.ModTime().UnixNano(), authorities))
 	c.Place = Place(strings.TrimPrefix(string(c.Place)+"."+buildMark+build[:8], "."))
 	return c, nil
 }

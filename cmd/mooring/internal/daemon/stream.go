@@ -15,11 +15,14 @@ import (
 func whenProjectDiffers(ctx context.Context, req control.Request) <-chan struct{} {
 	differs := make(chan struct{})
 	go func() {
-		for async.Sleep(ctx, lookInterval) == nil {
-			if req.Layers.In(req.Project).Project != req.Layers.Project {
+		// It takes two looks in a row, since an editor or git may remove a file just before it writes that anew.
+		for differed := false; async.Sleep(ctx, lookInterval/2) == nil; {
+			differsNow := req.Layers.In(req.Project).Project != req.Layers.Project
+			if differed && differsNow {
 				close(differs)
 				return
 			}
+			differed = differsNow
 		}
 	}()
 	return differs

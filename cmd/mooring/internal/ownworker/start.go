@@ -20,9 +20,14 @@ import (
 	"github.com/mooring/mooring/internal/state/layers"
 )
 
-// Command is the hidden command that is the worker. With DetachFlag it starts the worker, and exits.
-// FolderFlag names the folder of its project's layer.
-const Command, DetachFlag, FolderFlag = "worker", "detach", "folder"
+const (
+	// Command is the hidden command that is the worker.
+	Command = "worker"
+	// DetachFlag has [Command] start the worker, and exit.
+	DetachFlag = "detach"
+	// FolderFlag names the folder of the project's layer.
+	FolderFlag = "folder"
+)
 
 // startWait bounds the wait for a worker's socket, which starts no server.
 const startWait = 15 * time.Second

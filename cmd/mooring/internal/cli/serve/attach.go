@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -97,8 +96,10 @@ func (at *attachment) find(ctx context.Context, cfg *config.Config) (relay.Worke
 		}
 		client.Stamp = control.StampOf(cfg)
 		worker, err = at.dial(ctx, client, places)
-		// A worker that was just leaving is followed by another.
-		if isGone := control.IsUntaken(err) && !client.IsListening(); !isGone {
+		// A worker that was just leaving is followed by another, which a second client may have started already.
+		// So only a worker that has refused twice, and still listens, is taken at its word.
+		isRefused := starts > 0 && !errors.Is(err, control.ErrAbsent)
+		if !control.IsUntaken(err) || isRefused && client.IsListening() {
 			return worker, err
 		} else if starts == maxStarts {
 			return nil, cannotStart(errors.New("it ends at once"))
@@ -112,7 +113,8 @@ func (at *attachment) find(ctx context.Context, cfg *config.Config) (relay.Worke
 const maxStarts = 3
 
 func cannotStart(cause error) error {
-	return sdk.Tag(fmt.Errorf("no worker could start, so this process starts the servers: %v", cause), control.ErrMismatch)
+	const text = "no worker could start, so this process starts the servers: "
+	return sdk.Tag(errors.New(text+cause.Error()), control.ErrMismatch)
 }
 
 func isRegular(path string) bool {
@@ -162,11 +164,12 @@ func (at *attachment) next(ctx context.Context) (relay.Worker, error) {
 	for deadline := time.Now().Add(workerWait); ; {
 		isLate := !time.Now().Before(deadline)
 		cfg, err := configSource{&at.env.Config}.Read(nil)
-		if err == nil && (isLate || at.lastPlace.HasBuild()) {
+		switch {
+		case err == nil && (isLate || at.lastPlace.HasBuild()):
 			return at.findOrCarryOnAlone(ctx, cfg)
-		} else if isLate {
+		case isLate:
 			return nil, err
-		} else if err == nil {
+		case err == nil:
 			if worker, err := at.dialByHand(ctx, cfg); err == nil {
 				return worker, nil
 			}

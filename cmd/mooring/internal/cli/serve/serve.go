@@ -88,7 +88,8 @@ func (c *serve) attachOrServe(ctx context.Context, env *command.Env) error {
 	if err := errors.Join(checkFlags(c.flags), c.flags.NormalizeOrigins()); err != nil {
 		return err
 	}
-	c.flags.Window, c.flags.NoWorker = window.Parent(), env.NoWorker
+	c.flags.Window, c.flags.Folder, c.flags.NoWorker = window.Parent(), control.WorkingDir(), env.NoWorker
+	env.Config.Folder = c.flags.Folder // The folder keeps its layer if it is deleted and made anew.
 	at, mayAttach := &attachment{env: env, flags: c.flags}, c.flags.Stdio && !env.NoWorker
 	if mayAttach {
 		if worker := at.findRunning(ctx); worker != nil {
