@@ -23,8 +23,9 @@ var wording = regexp.MustCompile(`(?m)^(\[\S+\] )?(stdout |stderr |cmp stdout |!
 
 // changed matches the steps that now do something else on purpose. To suggest only a tool that exists, a call
 // with a mistyped prefix starts the server that was probably meant. A lock of version 1 pins no instructions,
-// so its check finds them new.
-var changed = regexp.MustCompile(`(?m)^(exits 2 call othr_echo|exits 0 -c filtered.hcl lock --check)$`)
+// so its check finds them new. A folder's config no longer hides the user's, so it does not stop an import or an install.
+var changed = regexp.MustCompile(
+	`(?m)^(exits 2 call othr_echo|exits 0 -c filtered.hcl lock --check|exits 2 import\nexits 2 agent install zed)$`)
 
 // forEntries matches the checks that an entry for each server has changed. New entries are lazy and have scope
 // "session", those for one folder are imported, and the arguments of a combined entry are in another order.
@@ -33,12 +34,14 @@ var forEntries = regexp.MustCompile(
 
 // upgrade keeps the current command from the servers that the release did not start. An edit would count the tools
 // of entries that are on no test server, and a mistyped prefix asks the nearest server for a suggestion.
-// A combined entry with settings of its owner's is kept only with --replace.
+// A combined entry with settings of its owner's is kept only with --replace. A script names the config in its folder.
 var upgrade = strings.NewReplacer(
 	"exec mooring agent install windsurf ", "exec mooring agent install --no-check --replace windsurf ",
 	"exec mooring import ", "exec mooring import --no-check ",
 	"exec mooring agent install ", "exec mooring agent install --no-check ",
 	"call othr_echo", "call nobodys_echo",
+	"cp stdout mooring.hcl\n", "cp stdout mooring.hcl\nenv MOORING_CONFIG=mooring.hcl\n",
+	"server \"inner\" {\n  command = \"mooring\"\n  args    = [", "server \"inner\" {\n  command = \"mooring\"\n  args    = [\"--no-worker\", \"-c\", \"mooring.hcl\", ",
 )
 
 // TestCommandsKeepTheirExitCodesAndJSONFields runs the release's transcripts, and those in testdata, with both binaries.

@@ -36,6 +36,7 @@ func runTranscripts(t *testing.T, from tree, dir string, observe func(ts *testsc
 			env.Setenv("HOME", filepath.Join(env.WorkDir, "home"))
 			env.Setenv("PATH", bin+string(os.PathListSeparator)+env.Getenv("PATH"))
 			env.Setenv("RELEASED_BIN", released.path(t, "bin"))
+			env.Setenv("MOORING_WORKER_IDLE", "0s")
 			env.Values[stepKey{}] = new(int)
 			if _, err := os.Stat(filepath.Join(env.WorkDir, "mooring.hcl")); err == nil { // The changelog has this step.
 				env.Setenv("MOORING_CONFIG", "mooring.hcl")

@@ -59,6 +59,7 @@ func TestScripts(t *testing.T) {
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("HOME", filepath.Join(env.WorkDir, "home"))
 			env.Setenv("GORACE", os.Getenv("GORACE"))
+			env.Setenv("MOORING_WORKER_IDLE", "0s")
 			if _, err := os.Stat(filepath.Join(env.WorkDir, "mooring.hcl")); err == nil { // It then needs no trust.
 				env.Setenv("MOORING_CONFIG", "mooring.hcl")
 			}
