@@ -32,6 +32,7 @@ func (c *Config) WriteHCL(w io.Writer) (notes []string, err error) {
 
 // WriteServerHCL is [Config.WriteHCL] for one block, whose relative paths start at c.Dir. store is given
 // each literal credential, with a name for it in the form of a variable's, and returns what takes its place.
+// If c.Dir is ".", relative paths stay as they are.
 func (c *Config) WriteServerHCL(
 	w io.Writer, s Server, store func(name, credential string) Value,
 ) (notes []string, err error) {
@@ -122,7 +123,12 @@ func (x *converter) reference(v Value) string {
 }
 
 // path makes a path independent of where the config is.
-func (x *converter) path(path string) string { return paths.Anchor(x.config.Dir, path) }
+func (x *converter) path(path string) string {
+	if x.config.Dir == "." {
+		return path
+	}
+	return paths.Anchor(x.config.Dir, path)
+}
 
 // projectPath quotes a path that may start at the project.
 func (x *converter) projectPath(path string) string {
@@ -134,6 +140,9 @@ func (x *converter) projectPath(path string) string {
 
 // pathValue is path for a path with references.
 func (x *converter) pathValue(v Value) Value {
+	if x.config.Dir == "." {
+		return v
+	}
 	return Value{parts: paths.AnchorValue(x.config.Dir, v.parts)}
 }
 

@@ -43,6 +43,11 @@ func LoadLayers(opts LayerOptions) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
+	if len(opts.Contents) > 0 && places.Project == "" && !places.IsNamed && !opts.NoProject {
+		if path := layers.NewProjectFile(opts.Folder); opts.Contents[path] != nil && path != places.Main {
+			places.Project, places.Root = path, filepath.Dir(path) // The edit would make the project's file.
+		}
+	}
 	cfg, err := merge(places, opts, nil)
 	if err == nil || opts.Previous == nil {
 		return cfg, err

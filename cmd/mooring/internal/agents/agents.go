@@ -1,4 +1,4 @@
-// Package agents puts Mooring into the user-level files of AI agents, and takes it out again.
+// Package agents puts Mooring into the files of AI agents, and takes it out again.
 //
 // Agents key their permissions, switches and timeouts by the name of an entry. So each server keeps its own entry, and
 // only the keys that say how to reach the server change. An entry is in one of these states:
@@ -7,7 +7,7 @@
 //	absent  ── install ──▶  added
 //
 // Uninstall leads each back to the state on the left. The combined entry of --replace and --search serves what was
-// taken out.
+// taken out. A trusted project's servers get entries in the same files, which have tools in that project alone.
 package agents
 
 import (
@@ -31,8 +31,13 @@ type Agent struct {
 	// program is the agent's command, and folder is a folder that it makes. Either shows that it is installed.
 	program, folder string
 	// files are the files that the agent reads. New entries go into the first that exists, or else into the first.
-	files  []string
-	syntax edit.Syntax
+	files []string
+	// projectFiles are those that it reads in a project, relative to the project. project is set by InProject.
+	projectFiles []string
+	project      string
+	// hasNoFolder means that its windows are not opened in a project.
+	hasNoFolder bool
+	syntax      edit.Syntax
 	// key is where a file has the entries for every project, and projectsKey where it has those for single projects.
 	key, projectsKey string
 	dialect          dialect
@@ -96,7 +101,9 @@ func exists(path string) bool {
 }
 
 // IsExposed reports whether agents that do not have a server yet are given it.
-func IsExposed(s config.Server) bool { return !s.Disabled && s.Expose != nil && *s.Expose }
+func IsExposed(s config.Server) bool {
+	return s.Err == nil && !s.Disabled && s.Expose != nil && *s.Expose
+}
 
 // Exposed returns the servers for which [IsExposed] is true.
 func Exposed(cfg *config.Config) []config.Server {
@@ -105,7 +112,7 @@ func Exposed(cfg *config.Config) []config.Server {
 
 // mayHave reports whether mooring serve --server gives a server to the agent.
 func (a Agent) mayHave(s config.Server) bool {
-	return !s.Disabled && !slices.Contains(s.DisabledFor, a.Name) && (s.Expose == nil || *s.Expose)
+	return s.Err == nil && !s.Disabled && !slices.Contains(s.DisabledFor, a.Name) && (s.Expose == nil || *s.Expose)
 }
 
 func serversByName(cfg *config.Config) map[string]config.Server {
@@ -114,6 +121,15 @@ func serversByName(cfg *config.Config) map[string]config.Server {
 		servers[s.Name] = s
 	}
 	return servers
+}
+
+// sameConfig also holds for the path of a user's config that has no file yet.
+func sameConfig(a, b string) bool { return a != "" && a == b || sameFile(a, b) }
+
+// isNamed reports whether a config is one file, and not the layers of a folder.
+func isNamed(cfg *config.Config) bool {
+	isNamedLayer := func(l config.Layer) bool { return l.Kind == config.NamedLayer }
+	return cfg.Layering == nil || slices.ContainsFunc(cfg.Layers(), isNamedLayer)
 }
 
 func sameFile(a, b string) bool {

@@ -16,6 +16,8 @@ type census struct {
 	strangers map[string]entry
 	// names counts the entries of each name.
 	names map[string]int
+	// forProjects has the entries for every folder that serve only some projects, by name. They are no members.
+	forProjects map[string]entry
 }
 
 // A member is an entry that stands for a server.
@@ -34,6 +36,7 @@ func (m member) isDirect() bool { return !m.entry.isMooring && !m.wasTakenOut }
 
 func takeCensus(files []*file, index *merge.Index) census {
 	c := census{byServer: map[string][]member{}, strangers: map[string]entry{}, names: map[string]int{}}
+	c.forProjects = map[string]entry{}
 	for _, f := range files {
 		for _, s := range f.sections {
 			for _, name := range s.document.Names() { // These include entries that are no servers, such as switches.
@@ -46,6 +49,9 @@ func takeCensus(files []*file, index *merge.Index) census {
 			c.names[e.name]++
 		}
 		if e.isCombined() {
+			continue
+		} else if e.launch.onlyIn != nil {
+			c.addForProjects(e)
 			continue
 		}
 		m := member{entry: e, server: e.launch.server}
@@ -63,6 +69,16 @@ func takeCensus(files []*file, index *merge.Index) census {
 		c.members, c.byServer[m.server] = append(c.members, m), append(c.byServer[m.server], m)
 	}
 	return c
+}
+
+// addForProjects frees the name of an entry that a project has brought, for a server of the user's own.
+func (c census) addForProjects(e entry) {
+	if e.section.folder == "" {
+		c.forProjects[e.name] = e
+	}
+	if e.section.folder == "" || e.wasAdded() {
+		c.names[e.name]--
+	}
 }
 
 func matchOf(e entry, index *merge.Index) member {

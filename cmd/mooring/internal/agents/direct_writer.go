@@ -7,10 +7,12 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/mooring/mooring/cmd/mooring/internal/edit"
+	"github.com/mooring/mooring/cmd/mooring/internal/merge"
 	"github.com/mooring/mooring/host/config"
 	"github.com/mooring/mooring/internal/secret/environ"
 )
@@ -23,6 +25,8 @@ type directWriter struct {
 	servers  map[string]config.Server
 	inFile   map[string]string
 	keychain Keychain
+	// project is set for a file that may be committed. It gets no secret, and no path of the project's folder.
+	project string
 
 	// These belong to the entry that is being written. inputs has the JSON of its variables so far.
 	inputs  map[string]string
@@ -30,9 +34,12 @@ type directWriter struct {
 	faults  []error
 }
 
-func newDirectWriter(d dialect, cfg *config.Config, keychain Keychain) *directWriter {
-	inFile, _ := config.ReadDotenv(cfg.Abs(cfg.VariablesFile)) // One that cannot be read has none.
-	return &directWriter{dialect: d, config: cfg, servers: serversByName(cfg), inFile: inFile, keychain: keychain}
+func newDirectWriter(a Agent, cfg *config.Config, keychain Keychain) *directWriter {
+	w := &directWriter{dialect: a.dialect, config: cfg, servers: serversByName(cfg), keychain: keychain, project: a.project}
+	if w.project == "" {
+		w.inFile = merge.StoredVariables(cfg)
+	}
+	return w
 }
 
 // fields also returns the credentials that it has filled in. Its error says what the agent's file cannot hold.
@@ -152,6 +159,11 @@ func (w *directWriter) text(v config.Value) string {
 	if err != nil {
 		w.faults = append(w.faults, err)
 	}
+	if rest, isInside := strings.CutPrefix(text, w.project); isInside && w.project != "" {
+		if rest == "" || os.IsPathSeparator(rest[0]) {
+			return "." + filepath.ToSlash(rest)
+		}
+	}
 	return text
 }
 
@@ -169,7 +181,7 @@ func (w *directWriter) variable(name, inValue string) string {
 		return ""
 	case w.dialect.reference != "":
 		return w.dialect.referenceTo(name)
-	case environ.IsMinimal(name):
+	case environ.IsMinimal(name) && w.project == "":
 		return os.Getenv(name)
 	}
 	w.lacks("a reference to " + name)
@@ -179,6 +191,8 @@ func (w *directWriter) variable(name, inValue string) string {
 func (w *directWriter) secret(key config.SecretKey) (string, error) {
 	if key.Store != config.DefaultStore {
 		return "", fmt.Errorf("a secret of the store %q belongs in no file", key.Store)
+	} else if w.project != "" {
+		return "", errors.New("a secret belongs in no file of a project")
 	}
 	value, err := w.keychain(w.config, key)
 	w.secrets = append(w.secrets, value)

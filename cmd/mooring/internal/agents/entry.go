@@ -2,6 +2,7 @@ package agents
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/mooring/mooring/cmd/mooring/internal/edit"
 	"github.com/mooring/mooring/host/config"
@@ -37,7 +38,21 @@ func (e entry) isCombined() bool { return e.isMooring && e.launch.server == "" }
 
 // serves reports whether install has written the entry for a config.
 func (e entry) serves(configPath string) bool {
-	return e.launch.agent != "" && sameFile(e.launch.config, configPath)
+	return e.launch.agent != "" && sameConfig(e.launch.config, configPath)
+}
+
+// project returns the folder of a project whose servers the entry has, or "" if it is for the user's own.
+func (e entry) project() string {
+	if e.launch.onlyIn != nil {
+		return e.launch.onlyIn[0]
+	}
+	return e.section.file.agent.project
+}
+
+// forwards reports whether the entry sets a variable, or has the agent pass it on.
+func (e entry) forwards(variable string) bool {
+	_, isSet := e.server.Env[variable]
+	return isSet || slices.Contains(e.server.PassEnv, variable)
 }
 
 // isEditable is false of an entry that the agent reads from another key of the file.

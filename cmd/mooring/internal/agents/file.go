@@ -71,6 +71,32 @@ func (a Agent) open(path string) (_ *file, err error) {
 
 func (f *file) top() *section { return f.sections[0] }
 
+// sectionFor returns the section for a project's folder, and makes it if need be. For an agent that has no such
+// sections, it returns the one for every project.
+func (f *file) sectionFor(folder string) (*section, error) {
+	a := f.agent
+	if a.projectsKey == "" {
+		return f.top(), nil
+	} else if i := slices.IndexFunc(f.sections, func(s *section) bool { return s.folder == folder }); i >= 0 {
+		return f.sections[i], nil
+	}
+	content, err := edit.WithNewPart(f.top().document.Bytes(), a.projectsKey, folder)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", f.disk.Path, err)
+	}
+	top, err := edit.Open(a.syntax, content, a.key)
+	if err != nil {
+		return nil, err
+	}
+	document, err := edit.Open(a.syntax, edit.Parts(content, a.projectsKey)[folder], a.key)
+	if err != nil {
+		return nil, err
+	}
+	added := newSection(f, folder, document)
+	f.top().document, f.sections = top, append(f.sections, added)
+	return added, f.readEntries()
+}
+
 // content returns the file with every edit that has been applied.
 func (f *file) content() []byte {
 	content := f.top().document.Bytes()

@@ -9,13 +9,15 @@ import (
 	"strings"
 
 	"github.com/mooring/mooring/cmd/mooring/internal/edit"
+	"github.com/mooring/mooring/cmd/mooring/internal/merge"
 	"github.com/mooring/mooring/host/config"
 	"github.com/mooring/mooring/internal/secret/environ"
 )
 
-// folderVariables decide where Mooring's state, plugins and sockets are. They hold no secret.
+// folderVariables decide where Mooring's state, plugins, sockets and managed layer are. They hold no secret.
 var folderVariables = strings.Fields(`
-	MOORING_STATE_DIR MOORING_PLUGIN_DIR XDG_STATE_HOME XDG_DATA_HOME XDG_CONFIG_HOME XDG_RUNTIME_DIR`)
+	MOORING_MANAGED_CONFIG MOORING_STATE_DIR MOORING_PLUGIN_DIR
+	XDG_STATE_HOME XDG_DATA_HOME XDG_CONFIG_HOME XDG_RUNTIME_DIR`)
 
 // ownVariables are all that Mooring itself reads: also to reach the keychain, a browser and remote servers.
 var ownVariables = slices.Concat(folderVariables, strings.Fields(`
@@ -39,11 +41,15 @@ type needs struct {
 
 func newForwarder(a Agent, cfg *config.Config) forwarder {
 	f := forwarder{agent: a}
-	f.inFile, _ = config.ReadDotenv(cfg.Abs(cfg.VariablesFile)) // One that cannot be read has none.
 	rest := *cfg
+	if a.project == "" {
+		f.inFile = merge.StoredVariables(cfg)
+	} else { // Each person has a config and a variables_file of their own, and the agent's file is for all of them.
+		rest = config.Config{}
+	}
 	rest.Servers, rest.Clients, rest.OIDC = nil, nil, nil
 	f.common = f.referencesOf(&rest)
-	for _, plugin := range cfg.Plugins {
+	for _, plugin := range rest.Plugins {
 		f.common.passed = append(f.common.passed, plugin.PassEnv...)
 	}
 	return f
@@ -101,7 +107,7 @@ func (f forwarder) fields(n needs, entry edit.Values) []edit.Field {
 			return nil // Its owner has given the list another form. Status reports what it lacks.
 		}
 		named := slices.DeleteFunc(slices.Clone(n.passed), isGlob)
-		all := distinct(had, f.stripped(n.required, n.optional, named, setNow(n.passed), ownVariables))
+		all := distinct(had, f.stripped(n.required, n.optional, named, f.setNow(n.passed), ownVariables))
 		if len(all) == len(distinct(had)) {
 			return nil
 		}
@@ -130,12 +136,24 @@ func (f forwarder) assignments(n needs) map[string]string {
 		return values
 	}
 	if d.keepsUnsetReferences {
-		n.optional = setNow(n.optional)
+		n.optional = f.setNow(n.optional)
 	}
-	for _, name := range f.stripped(n.required, n.optional, setNow(n.passed), setNow(ownVariables)) {
+	own := setNow(ownVariables)
+	if f.agent.project != "" {
+		own = folderVariables
+	}
+	for _, name := range f.stripped(n.required, n.optional, f.setNow(n.passed), own) {
 		values[name] = d.referenceTo(name)
 	}
 	return values
+}
+
+// setNow is the function of that name, unless the entry is to be committed. What is set here then plays no part.
+func (f forwarder) setNow(globs []string) []string {
+	if f.agent.project != "" {
+		return slices.DeleteFunc(slices.Clone(globs), isGlob)
+	}
+	return setNow(globs)
 }
 
 // envOf returns the members of a JSON object, each as JSON.

@@ -39,6 +39,8 @@ type Installation struct {
 	// Program is the absolute path of mooring.
 	Program string
 	Config  *config.Config
+	// Projects are those whose servers the agent is to get, or to lose. They count for nothing if Config is named.
+	Projects []Project
 	// Index is that of Config.
 	Index *merge.Index
 	Form  Form
@@ -83,7 +85,7 @@ func (a Agent) Install(e *edit.Editor, in Installation) (Outcome, error) {
 
 // Uses reports whether a config has been installed into the agent.
 func (a Agent) Uses(configPath string) bool {
-	if r, err := readRecord(a.Path()); err == nil && sameFile(r.IdleConfig, configPath) {
+	if r, err := readRecord(a.Path()); err == nil && sameConfig(r.IdleConfig, configPath) {
 		return true
 	}
 	return slices.ContainsFunc(a.Files(), func(path string) bool {
@@ -98,25 +100,55 @@ func (a Agent) Uses(configPath string) bool {
 // Update follows a config that the agent [Agent.Uses], in which one server has been added, removed or switched on.
 // It leaves the other servers, and the agent's form and program, as they are.
 func (a Agent) Update(e *edit.Editor, in Installation, server string) (Outcome, error) {
-	files, err := a.readFiles()
+	p, err := a.planAsInstalled(in)
 	if err != nil {
 		return Outcome{}, err
 	}
+	p.focus = server
+	return p.carryOut(e)
+}
+
+// FollowProjects gives an agent that [Agent.Uses] the user's config the servers of the installation's projects, and
+// takes away those that are gone. It changes no other entry, and only that of one server if a server is named.
+func (a Agent) FollowProjects(e *edit.Editor, in Installation, server string) (Outcome, error) {
+	p, err := a.planAsInstalled(in)
+	if err != nil {
+		return Outcome{}, err
+	} else if p.isNamed {
+		return Outcome{}, errors.New("its entries name one file with -c, and so have no project's layer; " +
+			"run: mooring agent install " + a.Name)
+	} else if err := p.checkNotPinned(); err != nil {
+		return Outcome{}, err
+	}
+	for _, f := range p.files {
+		beginRecord(f)
+	}
+	p.focus = server
+	return p.finish(e)
+}
+
+// planAsInstalled returns a plan with the program and the form that the agent's entries have.
+func (a Agent) planAsInstalled(in Installation) (*plan, error) {
+	files, err := a.readFiles()
+	if err != nil {
+		return nil, err
+	}
 	in.Form = Entries
+	named := isNamed(in.Config)
 	for _, entry := range entriesOf(files) {
-		if entry.serves(in.Config.Path) {
-			in.Program = entry.launch.program
+		if entry.serves(in.Config.Path) || a.project != "" && entry.launch.agent != "" {
+			in.Program, named = entry.launch.program, entry.launch.isNamed
 			if entry.isCombined() {
 				in.Form = entry.launch.form()
 			}
 		}
 	}
 	if in.Program == "" {
-		return Outcome{}, errors.New("no lasting path of mooring is known; run: mooring agent install " + a.Name)
+		return nil, errors.New("no lasting path of mooring is known; run: mooring agent install " + a.Name)
 	}
 	p := newPlan(a, in, files)
-	p.focus = server
-	return p.carryOut(e)
+	p.isNamed = named
+	return p, nil
 }
 
 // commit writes each file that has changed, and its record. It first checks that all of them can be written.

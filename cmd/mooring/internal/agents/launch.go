@@ -13,7 +13,12 @@ const CombinedName = "mooring"
 
 // A launch is the command line with which an entry starts Mooring.
 type launch struct {
-	program, config, agent string
+	program, agent string
+	// config is the file that -c names if isNamed is set, and otherwise that of --user-config. It may be empty.
+	config  string
+	isNamed bool
+	// onlyIn, unless it is nil, has the folders of the only projects in which the entry has tools.
+	onlyIn []string
 	// server is empty for a combined entry.
 	server string
 	search bool
@@ -29,7 +34,8 @@ func IsMooring(s config.Server) bool {
 		return slices.ContainsFunc(s.Args, func(arg config.Value) bool { return literal(arg) == word })
 	}
 	program := strings.TrimSuffix(filepath.Base(s.Command.String()), ".exe")
-	isAsInstalled := has("--stdio") && has("--agent") && has("-c") && literal(s.Args[0]) == "serve"
+	namesConfig := has("-c") || has("--user-config")
+	isAsInstalled := has("--stdio") && has("--agent") && namesConfig && literal(s.Args[0]) == "serve"
 	return has("serve") && (program == "mooring" || s.Name == CombinedName || isAsInstalled)
 }
 
@@ -56,7 +62,13 @@ func launchOf(s config.Server) launch {
 		case "--search":
 			l.search = true
 		case "-c", "--config":
-			l.config = value()
+			l.config, l.isNamed = value(), true
+		case "--user-config":
+			if path := value(); !l.isNamed {
+				l.config = path
+			}
+		case "--only-in":
+			l.onlyIn = append(l.onlyIn, value())
 		case "--agent":
 			l.agent = value()
 		case "--server":
@@ -86,7 +98,14 @@ func (l launch) args() []string {
 	add("--only", strings.Join(l.only, ","))
 	add("--except", strings.Join(l.except, ","))
 	add("--agent", l.agent)
-	add("-c", l.config)
+	for _, folder := range l.onlyIn {
+		add("--only-in", folder)
+	}
+	if l.isNamed {
+		add("-c", l.config)
+	} else {
+		add("--user-config", l.config)
+	}
 	return append(args, l.others...)
 }
 
@@ -100,6 +119,27 @@ func (l launch) covers(s config.Server) bool {
 		return s.Name == l.server
 	}
 	return IsExposed(s) && (l.only == nil || slices.Contains(l.only, s.Name)) && !slices.Contains(l.except, s.Name)
+}
+
+// reaches reports whether the launch serves the layer of the project in a folder.
+func (l launch) reaches(project string) bool {
+	return !l.isNamed && (l.onlyIn == nil || slices.Contains(l.onlyIn, project))
+}
+
+// load reads the layers that the launch has in a project's folder, or outside any project if the folder is empty.
+func (l launch) load(project string) (*config.Config, error) {
+	if l.isNamed {
+		return config.LoadLayers(config.LayerOptions{File: l.config})
+	}
+	return config.LoadLayers(config.LayerOptions{UserFile: l.config, Folder: project, NoProject: project == ""})
+}
+
+// validation returns the command that says what is wrong with the launch's config.
+func (l launch) validation() string {
+	if l.isNamed {
+		return "mooring validate -c " + l.config
+	}
+	return "mooring validate"
 }
 
 func (l launch) form() Form {

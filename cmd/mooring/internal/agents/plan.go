@@ -16,6 +16,9 @@ type plan struct {
 	files []*file
 	// focus, if set, is the only server whose entries may change.
 	focus string
+	// isNamed means that the entries name one file with -c. onlyIn is set in the plan for one project.
+	isNamed bool
+	onlyIn  []string
 
 	servers   map[string]config.Server
 	chosen    []string
@@ -29,17 +32,17 @@ type plan struct {
 	replaced []edit.Values
 	// expected has how each entry that the plan writes is to start Mooring.
 	expected map[*section]map[string]launch
-	out      Outcome
+	out      *Outcome
 }
 
 func newPlan(a Agent, in Installation, files []*file) *plan {
 	p := &plan{
-		agent: a, in: in, files: files,
+		agent: a, in: in, files: files, isNamed: isNamed(in.Config), out: new(Outcome),
 		servers: serversByName(in.Config), chosen: files[0].record.Chosen,
 		settings: readSettings(a, files), forwarder: newForwarder(a, in.Config),
 		combined: map[string]bool{}, expected: map[*section]map[string]launch{},
 	}
-	p.restorer = newRestorer(a, in.Keychain, &p.out)
+	p.restorer = newRestorer(a, in.Keychain, p.out)
 	return p
 }
 
@@ -53,11 +56,18 @@ func (p *plan) isChosen(server string) bool {
 
 func (p *plan) mayChange(server string) bool { return p.focus == "" || p.focus == server }
 
-func (p *plan) carryOut(e *edit.Editor) (Outcome, error) {
-	if path := p.settings.pinningFile(); path != "" && p.focus == "" {
+func (p *plan) checkNotPinned() error {
+	if path := p.settings.pinningFile(); path != "" {
 		const text = "%s has a policy that knows servers by their commands or addresses, " +
 			"and would take each of Mooring's for the same program; so %s is left as it is"
-		return Outcome{}, fmt.Errorf(text, path, p.agent.Title)
+		return fmt.Errorf(text, path, p.agent.Title)
+	}
+	return nil
+}
+
+func (p *plan) carryOut(e *edit.Editor) (Outcome, error) {
+	if err := p.checkNotPinned(); err != nil && p.focus == "" {
+		return Outcome{}, err
 	}
 	for _, f := range p.files {
 		beginRecord(f)
@@ -72,10 +82,10 @@ func (p *plan) carryOut(e *edit.Editor) (Outcome, error) {
 		}
 	}
 	p.census = takeCensus(p.files, p.in.Index)
-	if p.focus == "" && !slices.ContainsFunc(p.in.Config.Servers, p.isOfUse) {
+	if p.focus == "" && !p.hasSomethingToOffer() {
 		const text = "no server of %s has expose = true, so %s would get nothing; " +
 			"set that, or run mooring import or mooring add"
-		return Outcome{}, fmt.Errorf(text, p.in.Config.Path, p.agent.Title)
+		return Outcome{}, fmt.Errorf(text, p.origin(), p.agent.Title)
 	}
 	p.logins = p.in.Logins(p.newlyServed())
 	for _, m := range p.census.members {
@@ -88,8 +98,29 @@ func (p *plan) carryOut(e *edit.Editor) (Outcome, error) {
 	if err := p.applyAndCheck(); err != nil {
 		return Outcome{}, err
 	}
-	err = commit(e, p.files, p.in.Config.Path, &p.out)
-	return p.out, err
+	return p.finish(e)
+}
+
+// finish follows the projects, and writes the files.
+func (p *plan) finish(e *edit.Editor) (Outcome, error) {
+	if err := p.followProjects(); err != nil {
+		return Outcome{}, err
+	}
+	err := commit(e, p.files, p.launchFor("").config, p.out)
+	return *p.out, err
+}
+
+// origin returns the file whose servers are installed.
+func (p *plan) origin() string {
+	if layer := p.in.Config.ProjectLayer(); layer != nil {
+		return layer.Path
+	}
+	return p.in.Config.Path
+}
+
+func (p *plan) hasSomethingToOffer() bool {
+	hasServers := func(pr Project) bool { return len(pr.ownServers()) > 0 }
+	return slices.ContainsFunc(p.in.Config.Servers, p.isOfUse) || slices.ContainsFunc(p.in.Projects, hasServers)
 }
 
 // isOfUse reports whether a server is exposed, or is one that the agent had by itself.
@@ -129,9 +160,19 @@ func (p *plan) offer(s config.Server, old *entry) {
 		p.out.note("%q is not added, since %s", s.Name, reason)
 	} else if p.in.Form != Entries && p.settings.naming(name) == "" {
 		p.combined[s.Name] = true
+	} else if shared, isShared := p.census.forProjects[name]; isShared && p.agent.mayHave(s) {
+		p.widen(shared, s)
 	} else if p.agent.mayHave(s) {
-		p.add(s, name)
+		p.add(p.top(), s, name)
+		p.census.names[name]++
 	}
+}
+
+// widen has an entry that served only some projects serve every folder, since the user now has a server of its name.
+func (p *plan) widen(e entry, s config.Server) {
+	forwarding := p.forwarder.fields(p.forwarder.needsOf([]config.Server{s}, nil), e.values())
+	p.refresh(e, p.launchFor(s.Name), nil, forwarding)
+	p.out.Added = append(p.out.Added, e.name)
 }
 
 // entryNameFor returns a name that every agent accepts.
@@ -152,7 +193,12 @@ func (p *plan) whyNotAdd(s config.Server, name string) string {
 	// An entry that a person has asked for by name may widen a server's reach.
 	isAskedFor := p.focus != "" || p.chosen != nil
 	overlay, stripped := p.settings.overlayOf(name, "", changesConnection), p.forwarder.unreachable(s)
-	switch {
+	if shared, isShared := p.census.forProjects[name]; isShared {
+		overlay = p.settings.overlayOf(name, shared.section.file.disk.Path, changesConnection)
+	}
+	switch refusal := p.in.Index.Refusal(s); {
+	case refusal != nil:
+		return refusal.Error()
 	case hasStranger:
 		return fmt.Sprintf("%s has that server as %v, with other settings or limits; that entry stays", title, stranger)
 	case p.census.names[name] > 0:
@@ -170,22 +216,27 @@ func (p *plan) whyNotAdd(s config.Server, name string) string {
 	return ""
 }
 
-func (p *plan) add(s config.Server, name string) {
-	d, servers, top := p.agent.dialect, []config.Server{s}, p.top()
+func (p *plan) add(to *section, s config.Server, name string) {
+	d, servers, at := p.agent.dialect, []config.Server{s}, place{to.folder, name}
 	forwarding := p.forwarder.fields(p.forwarder.needsOf(servers, nil), nil)
-	starting := p.starting(top, name, p.launchFor(s.Name))
-	added := top.add(name, slices.Concat(starting, forwarding, d.named(name), d.timeouts(servers, nil)))
-	recorded := recordedEntry{Server: s.Name, OwnValues: ownValues(top.document.ValuesIn(added))}
-	if earlier := top.file.record.entries[place{Name: name}]; earlier != nil {
+	starting := p.starting(to, name, p.launchFor(s.Name))
+	added := to.add(name, slices.Concat(starting, forwarding, d.named(name), d.timeouts(servers, nil)))
+	recorded := recordedEntry{Server: s.Name, OwnValues: ownValues(to.document.ValuesIn(added))}
+	if earlier := to.file.record.entries[at]; earlier != nil {
 		recorded.Original = earlier.Original
 	}
-	top.file.record.remember(place{Name: name}, recorded)
-	p.census.names[name]++
+	to.file.record.remember(at, recorded)
 	p.out.Added = append(p.out.Added, name)
 }
 
 func (p *plan) launchFor(server string) launch {
-	return launch{program: p.in.Program, config: p.in.Config.Path, agent: p.agent.Name, server: server}
+	if p.agent.project != "" {
+		return launch{program: "mooring", agent: p.agent.Name, server: server}
+	}
+	return launch{
+		program: p.in.Program, config: p.in.Config.Path, isNamed: p.isNamed, onlyIn: p.onlyIn,
+		agent: p.agent.Name, server: server,
+	}
 }
 
 // starting returns the fields with which an entry starts Mooring, and notes them for applyAndCheck.

@@ -16,7 +16,8 @@ func (p *plan) settle(m member) {
 	s, isInConfig := p.servers[m.server]
 	switch {
 	case !p.mayChange(m.server), !e.isEditable(), e.isMooring && !e.isInstalled():
-	case e.isMooring && p.focus != "" && !e.serves(p.in.Config.Path):
+	case e.isMooring && p.focus != "" && p.agent.project == "" && !e.serves(p.in.Config.Path):
+	case e.isMooring && !isInConfig && merge.Waits(p.in.Config, m.server):
 	case m.wasTakenOut && (!isInConfig || !p.agent.mayHave(s)):
 		e.cut() // The agent did not get it through the combined entry either.
 		p.combined[s.Name] = isInConfig && p.in.Form != Entries
@@ -58,7 +59,9 @@ func (p *plan) beginServing(m member, s config.Server) {
 // whyStays returns why the agent would lose a server if Mooring took it over, or "".
 func (p *plan) whyStays(m member, s config.Server) string {
 	e := m.entry
-	if !p.agent.mayHave(s) {
+	if refusal := p.in.Index.Refusal(s); refusal != nil {
+		return fmt.Sprintf("Mooring's %q may not run: %v", s.Name, refusal)
+	} else if !p.agent.mayHave(s) {
 		return fmt.Sprintf("%q is switched off for it in Mooring's config", s.Name)
 	} else if path := p.settings.overlayOf(e.name, e.section.file.disk.Path, changesConnection); path != "" {
 		return fmt.Sprintf("%s changes how it is reached", path)

@@ -18,7 +18,7 @@ type restorer struct {
 	agent    Agent
 	keychain Keychain
 	out      *Outcome
-	// writers has one for each config that has been read, by its path.
+	// writers has one for each config that has been read, by its path and its project.
 	writers map[string]*directWriter
 }
 
@@ -48,31 +48,38 @@ func (r *restorer) remove(e entry) {
 
 // writerFor returns nil if the entry's config cannot be read. It then removes the entry if the config is gone for good.
 func (r *restorer) writerFor(e entry) *directWriter {
-	path := e.launch.config
+	path := e.launch.config + "\x00" + e.project()
 	if w := r.writers[path]; w != nil {
 		return w
 	}
-	cfg, err := config.Load(path)
+	cfg, err := e.launch.load(e.project())
 	switch {
-	case errors.Is(err, fs.ErrNotExist):
+	case errors.Is(err, fs.ErrNotExist) || errors.Is(err, config.ErrNoLayers):
 		r.remove(e)
 		r.out.note("%v is removed, since there is neither a record nor a config to write it back from", e)
 	case err != nil:
-		r.out.note("%v still starts Mooring, since its config is not valid; see: mooring validate -c %s", e, path)
+		r.out.note("%v still starts Mooring, since its config is not valid; see: %s", e, e.launch.validation())
 	default:
-		r.writers[path] = newDirectWriter(r.agent.dialect, cfg, r.keychain)
+		r.writers[path] = newDirectWriter(r.agent, cfg, r.keychain)
 	}
 	return r.writers[path]
 }
 
 // writeBack gives an installed entry that has no record the connection that its server has in the config.
 func (r *restorer) writeBack(e entry) {
+	if e.launch.onlyIn != nil && e.section.folder == "" {
+		r.remove(e) // A direct entry would give every folder a project's server.
+		return
+	}
 	w := r.writerFor(e)
 	if w == nil {
 		return
 	}
 	s, isInConfig := w.servers[e.launch.server]
-	if !isInConfig || !r.agent.mayHave(s) && !e.server.Disabled {
+	if !isInConfig && merge.Waits(w.config, e.launch.server) {
+		r.out.note("%v still starts Mooring, since its server waits for trust", e)
+		return
+	} else if !isInConfig || s.Err != nil || !r.agent.mayHave(s) && !e.server.Disabled {
 		r.remove(e) // The agent did not get the server.
 		return
 	}
@@ -126,6 +133,12 @@ func (r *restorer) spread(combined entry) {
 
 // connection returns the fields that reach a server directly. A file that gets a credential is made private.
 func (r *restorer) connection(w *directWriter, in entry, s config.Server) ([]edit.Field, error) {
+	if i := slices.IndexFunc(w.config.Layers(), func(l config.Layer) bool { return l.Path == s.Layer }); i >= 0 &&
+		w.config.Layers()[i].Kind == config.ManagedLayer {
+		return nil, errors.New("its server is the managed layer's")
+	} else if r.agent.project != "" && s.Layer == "" {
+		return nil, errors.New("its server is in your own config, and the file is the project's")
+	}
 	fields, secrets, err := w.fields(s, envOf(in.values()[r.agent.dialect.env]))
 	if err == nil && secrets != nil {
 		f := in.section.file

@@ -1,7 +1,10 @@
 package agents
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os/exec"
 	"slices"
 	"strings"
@@ -9,6 +12,7 @@ import (
 	"github.com/mooring/mooring/cmd/mooring/internal/merge"
 	"github.com/mooring/mooring/host/config"
 	"github.com/mooring/mooring/internal/secret/environ"
+	"github.com/mooring/mooring/internal/state/layers"
 )
 
 // A Status is what an agent's files say of Mooring.
@@ -45,6 +49,9 @@ func (a Agent) Status() Status {
 		}
 	}
 	c := checkup{agent: a, reinstall: "run: mooring agent install " + a.Name, configs: map[string]*checkedConfig{}}
+	if a.project != "" {
+		c.reinstall += " --project"
+	}
 	if s.Form != Entries {
 		c.reinstall += " --" + string(s.Form)
 	}
@@ -97,7 +104,10 @@ func (c *checkup) check(e entry) []config.Server {
 	if _, err := exec.LookPath(e.launch.program); err != nil && e.launch.program != "" {
 		c.add("it starts %s, which is not there any more; %s", e.launch.program, c.reinstall)
 	}
-	cfg := c.load(e.launch.config)
+	if e.launch.onlyIn != nil { // Its server is a project's, which mooring list shows in that project.
+		return nil
+	}
+	cfg := c.load(e)
 	if cfg == nil {
 		return nil
 	}
@@ -107,18 +117,18 @@ func (c *checkup) check(e entry) []config.Server {
 	return servers
 }
 
-func (c *checkup) load(path string) *checkedConfig {
+func (c *checkup) load(e entry) *checkedConfig {
+	path := e.launch.config
 	if known, isKnown := c.configs[path]; isKnown {
 		return known
 	}
 	c.configs[path] = nil
-	if path == "" {
-		c.add("its entry names no config, so that of any folder would be used; %s", c.reinstall)
-	} else if !exists(path) {
-		c.add("its config %s is not there any more; %s", path, c.reinstall)
-	} else if cfg, err := config.Load(path); err != nil {
-		c.add("its config is not valid; see: mooring validate -c %s", path)
-	} else {
+	switch cfg, err := e.launch.load(e.project()); {
+	case errors.Is(err, fs.ErrNotExist) || errors.Is(err, config.ErrNoLayers):
+		c.add("its config %s is not there any more; %s", cmp.Or(path, layers.FileName), c.reinstall)
+	case err != nil:
+		c.add("its config is not valid; see: %s", e.launch.validation())
+	default:
 		c.configs[path] = &checkedConfig{cfg, serversByName(cfg), newForwarder(c.agent, cfg), merge.VariablesOf(cfg)}
 	}
 	return c.configs[path]
@@ -133,17 +143,13 @@ func (c *checkup) serversOf(e entry, cfg *checkedConfig) (servers []config.Serve
 		servers = slices.DeleteFunc(Exposed(cfg.config), func(s config.Server) bool { return !e.launch.covers(s) })
 	} else if s, isInConfig := cfg.servers[e.launch.server]; isInConfig {
 		servers = []config.Server{s}
-	} else {
+	} else if !merge.Waits(cfg.config, e.launch.server) {
 		c.add("its config has no server %q for the entry %v; %s", e.launch.server, e, c.reinstall)
 	}
 	return slices.DeleteFunc(servers, func(s config.Server) bool { return !c.agent.mayHave(s) })
 }
 
 func (c *checkup) checkVariables(e entry, cfg *checkedConfig, servers []config.Server) {
-	isForwarded := func(name string) bool {
-		_, isSet := e.server.Env[name]
-		return isSet || slices.Contains(e.server.PassEnv, name)
-	}
 	var withheld []string
 	if recorded := e.recorded(); recorded != nil {
 		withheld = recorded.Withheld
@@ -153,7 +159,7 @@ func (c *checkup) checkVariables(e entry, cfg *checkedConfig, servers []config.S
 		needed.required = append(needed.required, slices.DeleteFunc(needed.passed, isIncidental)...)
 		remedy = "use the keychain (mooring secret set) or a variables_file"
 	}
-	if lost := slices.DeleteFunc(cfg.forwarder.stripped(needed.required), isForwarded); len(lost) > 0 {
+	if lost := slices.DeleteFunc(cfg.forwarder.stripped(needed.required), e.forwards); len(lost) > 0 {
 		c.add("%s would strip %s from the environment; %s", c.agent.Title, strings.Join(lost, ", "), remedy)
 	}
 	isAskedFor := func(name string) bool { return inputsOf(e.values())[name] != "" }

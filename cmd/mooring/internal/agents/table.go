@@ -41,8 +41,9 @@ func claudeCode(p places) Agent {
 	own := []string{"settings.json", "settings.local.json", "agents/*.md", "commands/*.md", "skills/*/SKILL.md"}
 	return Agent{
 		Name: "claude-code", Title: "Claude Code", program: "claude", folder: p.claudeFolder(),
-		files:  []string{p.claudeFile()},
-		syntax: edit.JSON{}, key: "mcpServers", projectsKey: "projects",
+		files:        []string{p.claudeFile()},
+		projectFiles: []string{".mcp.json"},
+		syntax:       edit.JSON{}, key: "mcpServers", projectsKey: "projects",
 		dialect: dialect{
 			local:  typed("stdio", commandField, argsField),
 			remote: typed("http", urlField), sse: typed("sse", urlField),
@@ -66,8 +67,9 @@ func claudeCode(p places) Agent {
 func claudeDesktop(p places) Agent {
 	return Agent{
 		Name: "claude-desktop", Title: "Claude Desktop", folder: filepath.Dir(p.claudeDesktopFile()),
-		files:  []string{p.claudeDesktopFile()},
-		syntax: edit.JSON{}, key: "mcpServers",
+		files:       []string{p.claudeDesktopFile()},
+		hasNoFolder: true,
+		syntax:      edit.JSON{}, key: "mcpServers",
 		dialect: dialect{local: fields{commandField, argsField}, env: "env"},
 		passes:  passesBasics,
 		// Some of its releases end a call after a minute. A later approval would run a call that seems to have failed.
@@ -78,8 +80,9 @@ func claudeDesktop(p places) Agent {
 func codex(p places) Agent {
 	return Agent{
 		Name: "codex", Title: "Codex", program: "codex", folder: p.codexFolder(),
-		files:  []string{in(p.codexFolder(), "config.toml")},
-		syntax: edit.TOML{}, key: "mcp_servers",
+		files:        []string{in(p.codexFolder(), "config.toml")},
+		projectFiles: []string{".codex/config.toml"},
+		syntax:       edit.TOML{}, key: "mcp_servers",
 		dialect: dialect{
 			local: fields{commandField, argsField}, remote: fields{urlField},
 			env: "env", cwd: "cwd", headers: "http_headers", passList: "env_vars",
@@ -106,8 +109,9 @@ func gemini(p places) Agent {
 	own := []string{"settings.json", "mcp-server-enablement.json", "policies/*.toml", "agents/*.md"}
 	return Agent{
 		Name: "gemini", Title: "Gemini CLI", program: "gemini", folder: p.geminiFolder(),
-		files:  []string{in(p.geminiFolder(), "settings.json")},
-		syntax: edit.JSON{}, key: "mcpServers",
+		files:        []string{in(p.geminiFolder(), "settings.json")},
+		projectFiles: []string{".gemini/settings.json"},
+		syntax:       edit.JSON{}, key: "mcpServers",
 		dialect: dialect{
 			local:  fields{commandField, argsField},
 			remote: typed("http", urlField), sse: typed("sse", urlField),
@@ -128,8 +132,9 @@ func opencode(p places) Agent {
 	own := []string{"opencode.json", "opencode.jsonc", "agent/*.md", "agents/*.md"}
 	return Agent{
 		Name: "opencode", Title: "opencode", program: "opencode", folder: folder,
-		files:  []string{in(folder, "opencode.json"), in(folder, "opencode.jsonc"), in(folder, "config.json")},
-		syntax: edit.JSON{}, key: "mcp",
+		files:        []string{in(folder, "opencode.json"), in(folder, "opencode.jsonc"), in(folder, "config.json")},
+		projectFiles: []string{"opencode.json", "opencode.jsonc"},
+		syntax:       edit.JSON{}, key: "mcp",
 		dialect: dialect{
 			local:  typed("local", field("command", "{command_line}")),
 			remote: typed("remote", urlField), sse: typed("remote", urlField),
@@ -167,8 +172,9 @@ func cursor(p places) Agent {
 	folder := in(p.home, ".cursor")
 	return Agent{
 		Name: "cursor", Title: "Cursor", program: "cursor", folder: folder,
-		files:  []string{in(folder, "mcp.json")},
-		syntax: edit.JSON{}, key: "mcpServers",
+		files:        []string{in(folder, "mcp.json")},
+		projectFiles: []string{".cursor/mcp.json"},
+		syntax:       edit.JSON{}, key: "mcpServers",
 		dialect: dialect{
 			local: typed("stdio", commandField, argsField), remote: fields{urlField}, sse: fields{urlField},
 			env: "env", envFile: "envFile", headers: "headers",
@@ -189,8 +195,9 @@ func vscode(p places, name, title, program, folder string) Agent {
 	user := in(p.settings, folder, "User")
 	return Agent{
 		Name: name, Title: title, program: program, folder: user,
-		files:  vscodeFiles(user),
-		syntax: edit.JSON{}, key: "servers",
+		files:        vscodeFiles(user),
+		projectFiles: []string{".vscode/mcp.json"},
+		syntax:       edit.JSON{}, key: "servers",
 		dialect: dialect{
 			local:  typed("stdio", commandField, argsField),
 			remote: typed("http", urlField), sse: typed("sse", urlField),

@@ -1,6 +1,8 @@
 package edit
 
-import "strings"
+import (
+	"strings"
+)
 
 // This file is for JSON that has whole documents inside it, as ~/.claude.json has one for each folder.
 // Each function takes content that parses.
@@ -51,4 +53,14 @@ func WithoutKey(content []byte, key string) []byte {
 	v := root.members[i].Value
 	lines := strings.Repeat("\n", strings.Count(string(t[v.StartOffset:v.EndOffset]), "\n"))
 	return []byte(t[:v.StartOffset] + "{" + text(lines) + "}" + t[v.EndOffset:])
+}
+
+// WithNewPart returns content in which a key at the top has a further member, an empty object.
+func WithNewPart(content []byte, key, name string) ([]byte, error) {
+	d, err := Open(JSON{}, content, key)
+	if err != nil {
+		return nil, err
+	}
+	err = d.AddAll([]Entry{{Name: name, Source: d.Format(name, nil)}})
+	return d.Bytes(), err
 }

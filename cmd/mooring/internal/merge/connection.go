@@ -23,7 +23,7 @@ type connections struct {
 }
 
 func newConnections(cfg *config.Config, secret func(config.SecretKey) (string, error)) connections {
-	inFile, _ := config.ReadDotenv(cfg.Abs(cfg.VariablesFile)) // One that cannot be read has none.
+	inFile := StoredVariables(cfg)
 	stored := config.Resolver{Dir: cfg.Dir, Project: "${project()}", Secret: secret}
 	stored.Lookup = func(name string) (string, bool) {
 		if value, isSet := os.LookupEnv(name); isSet && environ.IsMinimal(name) {

@@ -19,6 +19,8 @@ type Entry struct {
 	statedPassEnv []string
 	// hadWholeEnvironment means that the file's owner gave the server all of its variables.
 	hadWholeEnvironment bool
+	// runsFromFolder means that it names a program of its source's folder by a relative path.
+	runsFromFolder bool
 }
 
 // NewEntry takes a server of a config that is no agent's own.
@@ -41,11 +43,8 @@ func (src Source) Entry(s config.Server) (e Entry, err error) {
 	if hasDeadCwd {
 		s.Cwd = config.Value{}
 	}
+	e.runsFromFolder = src.Folder != "" && runsFromProject(s, src.Folder)
 	switch {
-	case src.Folder != "" && runsFromProject(s, src.Folder):
-		const text = "server %q runs a program of %s by a relative path, which in another folder would be another " +
-			"program; make that path absolute, and import again"
-		return e, fmt.Errorf(text, s.Name, src.Folder)
 	case s.ScopeImplied:
 	case src.Agent != "":
 		s = relativeToProject(s)

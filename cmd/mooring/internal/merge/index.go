@@ -11,6 +11,7 @@ import (
 
 // An Index finds the entries of a config by how they reach their servers.
 type Index struct {
+	config      *config.Config
 	plugins     *host.Plugins
 	secret      func(config.SecretKey) (string, error)
 	connections connections
@@ -38,13 +39,16 @@ func NewIndex(ctx context.Context, cfg *config.Config, opts host.Options) (*Inde
 	}
 	secret := plugins.References(ctx).Secret
 	x := &Index{
-		plugins: plugins, secret: secret, connections: newConnections(cfg, secret),
+		config: cfg, plugins: plugins, secret: secret, connections: newConnections(cfg, secret),
 		names: map[string]bool{}, aliases: map[string]string{},
 		reaching: map[string][]config.Server{}, sources: map[*config.Config]siblings{},
 		claims: map[claim]string{}, referenced: map[string]bool{},
 	}
 	for _, s := range cfg.Servers {
 		x.add(s)
+	}
+	for _, part := range cfg.Waiting() {
+		x.names[part.Server] = true
 	}
 	x.noteReferences(cfg)
 	return x, nil

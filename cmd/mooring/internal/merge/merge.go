@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -24,10 +23,11 @@ approver "approval-web" {}
 // ErrConflict means that an entry cannot stand beside what the config has.
 var ErrConflict = errors.New("conflict")
 
-// A Target is a config to which servers are being added. No file is written until Commit.
+// A Target is a layer to which servers are being added. No file is written until Commit.
 type Target struct {
 	Index *Index
-	// Config is as it was read.
+	Layer Layer
+	// Config has the merged layers as they were read, with only what is trusted.
 	Config *config.Config
 	// Notes say what could not be carried over.
 	Notes []string
@@ -43,17 +43,15 @@ type Target struct {
 	credentials credentials
 }
 
-// Open reads a config, which need not exist. With inFile, credentials go to its variables_file and not to the
+// Open reads a layer, whose file need not exist. With inFile, credentials go to its variables_file and not to the
 // keychain. The caller must close the target.
-func Open(ctx context.Context, path string, opts host.Options, inFile bool) (t *Target, err error) {
-	t = &Target{rules: map[string]config.Rule{}, additions: map[string]*addition{}}
-	if t.file, err = readHCL(path); err != nil {
+func Open(ctx context.Context, layer Layer, opts host.Options, inFile bool) (t *Target, err error) {
+	t = &Target{Layer: layer, rules: map[string]config.Rule{}, additions: map[string]*addition{}}
+	if t.file, err = edit.Read(layer.Path); err != nil {
 		return nil, err
 	}
-	if t.content = t.file.Content; !t.file.Exists() {
-		t.content = []byte(newConfig)
-	}
-	if t.Config, err = config.Parse(t.file.Path, t.content); err != nil {
+	t.content = layer.contentOf(t.file)
+	if t.Config, err = layer.read(); err != nil {
 		return nil, err
 	}
 	for _, rule := range t.Config.Rules {
@@ -61,8 +59,8 @@ func Open(ctx context.Context, path string, opts host.Options, inFile bool) (t *
 	}
 	t.credentials = credentials{reserved: map[string]bool{}, values: map[string]string{}, isStored: map[string]bool{}}
 	if inFile {
-		path := t.Config.Abs(cmp.Or(t.Config.VariablesFile, defaultVariablesFile))
-		if t.credentials.file, err = readVariablesFile(path); err != nil {
+		path := cmp.Or(t.variablesFile(), filepath.Join(filepath.Dir(layer.Path), defaultVariablesFile))
+		if t.credentials.file, err = t.openVariablesFile(path); err != nil {
 			return nil, err
 		}
 	}
@@ -77,15 +75,23 @@ func Open(ctx context.Context, path string, opts host.Options, inFile bool) (t *
 // Close stops the stores that it has asked.
 func (t *Target) Close() { t.Index.Close() }
 
-func isHCL(path string) bool { return strings.EqualFold(filepath.Ext(path), ".hcl") }
+// variablesFile returns that of the target's own layer, or "" if it has none in force.
+func (t *Target) variablesFile() string {
+	own := t.Config.OfLayer(t.Layer.Path)
+	return own.Abs(own.VariablesFile)
+}
 
-func readHCL(path string) (*edit.File, error) {
-	if !isHCL(path) {
-		const text = "%s is not a .hcl file, and only Mooring's own config is edited; " +
-			"name that with -c, and take this one's servers with: mooring import FILE"
-		return nil, fmt.Errorf(text, path)
+func (t *Target) writesVariables() bool { return t.credentials.file != nil && t.Secrets() != nil }
+
+// block returns the source of a server's block. store gives each credential its place.
+func (t *Target) block(s config.Server, store func(name, credential string) config.Value) (string, error) {
+	writer := t.Config
+	if t.Layer.IsProject() {
+		writer, s = &config.Config{Path: t.file.Path, Dir: "."}, relativeToFile(s, t.file.Path)
 	}
-	return edit.Read(path)
+	var block strings.Builder
+	_, err := writer.WriteServerHCL(&block, s, store)
+	return block.String(), err
 }
 
 // Reserve keeps credentials from the names of the variables that a config refers to.
@@ -98,8 +104,15 @@ func (t *Target) Reserve(of *config.Config) {
 // Add takes an entry whose name is free, with the rules that its file has for it. Its credentials go to the keychain
 // now, so that the config never refers to one that is not there. An entry that fails leaves the target as it was.
 func (t *Target) Add(ctx context.Context, editor *edit.Editor, e Entry) error {
-	if owner := t.Index.aliases[e.WithDefaults().Alias]; owner != "" {
+	if owner := t.Index.aliases[e.WithDefaults().Alias]; owner != "" && owner != e.Name {
 		return sdk.Tag(fmt.Errorf("its tools would have the same prefix as those of %q", owner), ErrConflict)
+	}
+	admitted, err := t.Admit(e)
+	if err != nil {
+		return err
+	} else if e.from.Folder != "" && t.Layer.IsProject() && !e.Disabled && e.IsLaxerThan(admitted) {
+		const text = "server %q would get the limits of another entry for the same program or address"
+		return sdk.Tag(fmt.Errorf(text, e.Name), ErrConflict)
 	}
 	rules, err := t.rulesFor(e, e.Server)
 	if err != nil {
@@ -107,7 +120,7 @@ func (t *Target) Add(ctx context.Context, editor *edit.Editor, e Entry) error {
 	}
 	t.Reserve(&config.Config{Servers: []config.Server{e.Server}})
 	placed := len(t.credentials.names)
-	if _, err := t.Config.WriteServerHCL(io.Discard, e.Server, t.credentials.place); err != nil {
+	if _, err := t.block(e.Server, t.credentials.place); err != nil {
 		t.credentials.forget(placed)
 		return err
 	}
@@ -148,12 +161,12 @@ func (t *Target) Added(name string) (Entry, bool) {
 // serverBlocks gives each credential the place that it got in Add.
 func (t *Target) serverBlocks() (blocks []string, _ error) {
 	for _, name := range t.added {
-		var block strings.Builder
 		entry, _ := t.Added(name)
-		if _, err := t.Config.WriteServerHCL(&block, entry.Server, t.credentials.place); err != nil {
+		block, err := t.block(entry.Server, t.credentials.place)
+		if err != nil {
 			return nil, err
 		}
-		blocks = append(blocks, block.String())
+		blocks = append(blocks, block)
 	}
 	return blocks, nil
 }
@@ -170,7 +183,7 @@ func (t *Target) Commit(ctx context.Context, e *edit.Editor) (change edit.Change
 	blocks = append(blocks, t.ruleBlocks...)
 	if change.Path = t.file.Path; ctx.Err() != nil || blocks == nil {
 		return change, ctx.Err()
-	} else if !t.file.Exists() {
+	} else if !t.file.Exists() && !t.Layer.IsProject() {
 		change.Added = append(change.Added, newConfig)
 	}
 	if cause := t.credentials.noKeychain; cause != nil && e.DryRun() {
@@ -180,19 +193,18 @@ func (t *Target) Commit(ctx context.Context, e *edit.Editor) (change edit.Change
 		const failure = "nothing was changed, since the credentials cannot be moved to the keychain: %w\n%s"
 		return change, fmt.Errorf(failure, cause, useAFile)
 	}
-	variables := t.credentials.file
-	if t.Config.VariablesFile == "" && variables != nil && t.Secrets() != nil {
+	if t.variablesFile() == "" && t.writesVariables() {
 		line := fmt.Sprintf("variables_file = %q\n", defaultVariablesFile)
 		t.content, change.Added = edit.Append(t.content, line), append(change.Added, line)
 	}
 	t.content, change.Added = edit.Append(t.content, strings.Join(blocks, "\n")), append(change.Added, blocks...)
-	merged, err := config.Parse(t.file.Path, t.content)
+	merged, err := t.Layer.preview(t.file.Path, t.content)
 	if err != nil {
 		return change, fmt.Errorf("nothing was changed, since the config would not be valid:\n%w", err)
 	}
 	t.noteUnsetVariables(merged)
-	if err = t.file.CheckWritable(); err == nil && variables != nil {
-		err = variables.write(e)
+	if err = t.file.CheckWritable(); err == nil && t.writesVariables() {
+		err = t.credentials.file.write(e)
 	}
 	if err == nil {
 		change.Backup, err = e.Write(t.file, t.content)
@@ -200,43 +212,31 @@ func (t *Target) Commit(ctx context.Context, e *edit.Editor) (change edit.Change
 	return change, err
 }
 
-// noteUnsetVariables is about the servers that were added, which come last.
+// Written returns the names, as a project's parts have them, of what Commit writes or changes.
+func (t *Target) Written() (parts []string) {
+	for _, name := range t.added {
+		parts = append(parts, PartName(name))
+	}
+	if t.writesVariables() {
+		parts = append(parts, variablesKey)
+	}
+	return parts
+}
+
+// Below returns the layer of a folder's project. It sees this target as Commit has left it, also in a dry run.
+func (t *Target) Below(folder string) (Layer, error) {
+	return ProjectLayer(t.Layer.with(t.file.Path, t.content).options, folder)
+}
+
+// noteUnsetVariables is about the servers that were added.
 func (t *Target) noteUnsetVariables(merged *config.Config) {
-	added := slices.DeleteFunc(slices.Clone(merged.Servers[len(t.Config.Servers):]), func(s config.Server) bool {
-		return s.Disabled
+	added := slices.DeleteFunc(slices.Clone(merged.Servers), func(s config.Server) bool {
+		return s.Disabled || t.additions[s.Name] == nil
 	})
-	for _, name := range VariablesOf(merged).Unset(added...) {
+	for _, name := range VariablesOf(t.Config).Unset(added...) {
 		if _, isCredential := t.credentials.values[name]; !isCredential {
 			const advice = " is not set here; export it, put it in the variables_file, or use mooring secret set"
 			t.Notes = append(t.Notes, name+advice)
 		}
 	}
-}
-
-// Remove takes out an entry, even one that is not valid. It returns the config as it was.
-func Remove(e *edit.Editor, path, name string) (change edit.Change, was *config.Config, err error) {
-	file, err := readHCL(path)
-	if err != nil {
-		return change, nil, err
-	} else if !file.Exists() {
-		return change, nil, fmt.Errorf("the config %s does not exist; check -c and MOORING_CONFIG", path)
-	}
-	change.Path = file.Path
-	was, faults := config.Parse(file.Path, file.Content)
-	if was == nil {
-		return change, nil, faults
-	}
-	content, source, err := edit.CutBlock(file.Content, "server", name)
-	if err != nil || source == "" {
-		if err == nil && slices.ContainsFunc(was.Servers, func(s config.Server) bool { return s.Name == name }) {
-			err = errors.New("its entry is not written as a block, so remove it by hand")
-		}
-		return change, was, err
-	}
-	if _, err := config.Parse(file.Path, content); err != nil && faults == nil {
-		return change, was, fmt.Errorf("nothing was removed, since the config would no longer be valid:\n%w", err)
-	}
-	change.Removed = []string{source}
-	change.Backup, err = e.Write(file, content)
-	return change, was, err
 }

@@ -26,9 +26,13 @@ func begin(t *testing.T, content string) *edition {
 	expect.Written(t, e.path, content)
 	e.editor = expect.Value(edit.Begin(t.Context()))(t)
 	t.Cleanup(e.editor.Close)
-	e.target = expect.Value(merge.Open(t.Context(), e.path, host.Options{}, true))(t)
+	e.target = expect.Value(merge.Open(t.Context(), e.layer(), host.Options{}, true))(t)
 	t.Cleanup(e.target.Close)
 	return e
+}
+
+func (e *edition) layer() merge.Layer {
+	return expect.Value(merge.MainLayer(config.LayerOptions{File: e.path}))(e.t)
 }
 
 // entries returns the servers of another config.
@@ -111,9 +115,9 @@ client "ci" {
   servers = ["b"]
 }
 `)
-	_, _, err := merge.Remove(e.editor, e.path, "b")
+	_, _, err := e.layer().Remove(e.editor, "b")
 	expect.Contains(t, fmt.Sprint(err), "would no longer be valid")
-	_, was, err := merge.Remove(e.editor, e.path, "a")
+	_, was, err := e.layer().Remove(e.editor, "a")
 	expect.OK(t, err)
 	expect.Equal(t, len(was.Servers), 2)
 	expect.Lacks(t, expect.File(t, e.path), `server "a"`)

@@ -51,7 +51,7 @@ func below(folder, path string) config.Value {
 }
 
 // runsFromProject reports whether an entry's command or script is a file of a folder, named by a relative path.
-// Mooring's config is the same in every folder, so a command such as mooring info would run its namesake anywhere.
+// Outside the project's own layer, a command such as mooring info would run its namesake in any folder.
 func runsFromProject(s config.Server, folder string) bool {
 	script := commandLineOf(s).packageName()
 	if strings.HasPrefix(s.Command.String(), projectFolder) || strings.HasPrefix(script, projectFolder) {

@@ -1,6 +1,7 @@
 package merge
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/mooring/mooring/host/config"
@@ -26,4 +27,17 @@ func (vs Variables) Unset(servers ...config.Server) (names []string) {
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
+}
+
+// StoredVariables returns what the variables_file of each of a config's layers holds. A lower layer's value wins.
+func StoredVariables(cfg *config.Config) map[string]string {
+	paths, all := []string{cfg.Abs(cfg.VariablesFile)}, map[string]string{}
+	for _, layer := range cfg.Layers() {
+		paths = append(paths, layer.VariablesFile)
+	}
+	for _, path := range paths {
+		stored, _ := config.ReadDotenv(path) // One that cannot be read has none.
+		maps.Copy(all, stored)
+	}
+	return all
 }

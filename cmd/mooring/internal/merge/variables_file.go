@@ -12,25 +12,40 @@ import (
 	"github.com/mooring/mooring/host/config"
 )
 
-const defaultVariablesFile = "mooring.env"
+const (
+	variablesKey         = "variables_file"
+	defaultVariablesFile = "mooring.env"
+)
 
 // A variablesFile gathers the lines that are to be added to a config's variables_file.
 type variablesFile struct {
-	path   string
-	stored map[string]string
-	added  []string
+	path        string
+	stored      map[string]string
+	added       []string
+	isInProject bool
+	// refusal, if set, is why the file may get no credential.
+	refusal error
 }
 
-func readVariablesFile(path string) (*variablesFile, error) {
-	stored, err := config.ReadDotenv(path)
-	if err != nil && !errors.Is(err, os.ErrNotExist) {
+func (t *Target) openVariablesFile(path string) (*variablesFile, error) {
+	f := &variablesFile{path: path, isInProject: t.Layer.IsProject()}
+	if f.isInProject {
+		if f.refusal = t.checkProjectVariables(path); f.refusal != nil {
+			return f, nil //nolint:nilerr // An entry without credentials can still be added.
+		}
+	}
+	var err error
+	if f.stored, err = config.ReadDotenv(path); err != nil && !errors.Is(err, os.ErrNotExist) {
 		return nil, err
 	}
-	return &variablesFile{path: path, stored: stored}, nil
+	return f, nil
 }
 
 // add takes all the named values or none.
 func (f *variablesFile) add(names []string, values map[string]string) error {
+	if f.refusal != nil && len(names) > 0 {
+		return f.refusal
+	}
 	var lines []string
 	for _, name := range names {
 		if _, isStored := f.stored[name]; isStored {
@@ -49,6 +64,11 @@ func (f *variablesFile) add(names []string, values map[string]string) error {
 func (f *variablesFile) write(e *edit.Editor) error {
 	if f.added == nil {
 		return nil
+	}
+	if f.isInProject {
+		if err := ignoreInGit(e, f.path); err != nil {
+			return err
+		}
 	}
 	file, err := edit.Read(f.path)
 	if err != nil {

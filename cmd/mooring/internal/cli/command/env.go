@@ -21,6 +21,9 @@ type Env struct {
 	// Bundle has the plugins that are part of this program.
 	Bundle sdk.Bundle
 
+	// OnTrust, if set, is called when the person has trusted a project at [Env.OfferTrust]'s question.
+	OnTrust func()
+
 	// These are the flags that every command takes.
 	Config      configfile.Choice
 	JSON        bool

@@ -52,5 +52,9 @@ func (env *Env) OfferTrust(cfg *config.Config) (trusted bool, _ error) {
 			return false, nil
 		}
 	}
-	return true, configfile.Trust(cfg, func(config.ProjectPart) bool { return true })
+	err := configfile.Trust(cfg, func(config.ProjectPart) bool { return true })
+	if err == nil && env.OnTrust != nil {
+		env.OnTrust()
+	}
+	return true, err
 }

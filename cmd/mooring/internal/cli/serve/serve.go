@@ -28,7 +28,11 @@ import (
 // The defaults of --drain-timeout and --start-wait.
 const defaultDrain, defaultStartWait = 30 * time.Second, 8 * time.Second
 
-type serve struct{ flags daemon.Flags }
+type serve struct {
+	flags daemon.Flags
+	// onlyIn has the folders of --only-in.
+	onlyIn []string
+}
 
 func newServe(env *command.Env) *cobra.Command {
 	var c serve
@@ -50,6 +54,7 @@ func newServe(env *command.Env) *cobra.Command {
 	flags.StringSliceVar(&f.Narrowing.Except, "except", nil, "offer none of these `servers`")
 	flags.StringVar(&f.Server, "server", "", "be the one server of this `name`, with its own names and capabilities")
 	flags.StringVar(&f.Agent, "agent", "", "the `name` of the agent that starts this command, for its limits and disabled_for")
+	flags.StringArrayVar(&c.onlyIn, "only-in", nil, "with --server, have tools only in the project of this `folder`")
 	flags.BoolVar(&f.Search, "search", false, "offer one tool to search the others, and one to call them")
 	flags.BoolVar(&f.Watch, "watch", false, "reload when the config or its lock changes")
 	flags.BoolVar(&f.NoAuth, "no-auth", false, "take requests without a token, on loopback only")
@@ -90,6 +95,9 @@ func (c *serve) attachOrServe(ctx context.Context, env *command.Env) error {
 	}
 	c.flags.Window, c.flags.Folder, c.flags.NoWorker = window.Parent(), control.WorkingDir(), env.NoWorker
 	env.Config.Folder = c.flags.Folder // The folder keeps its layer if it is deleted and made anew.
+	if err := narrowToProjects(&c.flags, &env.Config, c.onlyIn); err != nil {
+		return err
+	}
 	at, mayAttach := &attachment{env: env, flags: c.flags}, c.flags.Stdio && !env.NoWorker
 	if mayAttach {
 		if worker := at.findRunning(ctx); worker != nil {

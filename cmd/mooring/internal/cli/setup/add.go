@@ -45,6 +45,7 @@ func newAdd(env *command.Env) *cobra.Command {
 	cmd.Flags().StringArrayVar(&c.env, "env", nil, "give a command the variable `NAME=VALUE`")
 	cmd.Flags().StringArrayVar(&c.headers, "header", nil, "send a URL the header `'NAME: VALUE'`")
 	cmd.Flags().BoolVar(&c.edit.noCheck, "no-check", false, "do not connect first")
+	c.edit.addProject(cmd, "add it to the project's file, in a form that can be committed")
 	c.edit.addDryRun(cmd)
 	c.edit.addSecrets(cmd)
 	return cmd
@@ -55,13 +56,19 @@ func (c *add) run(ctx context.Context, env *command.Env, args []string) error {
 	if err != nil {
 		return err
 	}
-	target, isNew, err := c.targetFor(ctx, env, entry)
+	layer, err := c.edit.layer(env)
+	if err != nil {
+		return err
+	} else if layer.IsProject() {
+		entry = entry.Portable(layer)
+	}
+	target, isNew, err := c.targetFor(ctx, env, layer, entry)
 	if err != nil {
 		return err
 	}
 	var tools []host.Tool
 	if isNew && !c.edit.noCheck && !c.edit.dryRun {
-		if tools, err = try(ctx, env, *target.Config, entry.Server); err != nil {
+		if tools, err = try(ctx, env, target, entry); err != nil {
 			return err
 		}
 	}
@@ -71,7 +78,7 @@ func (c *add) run(ctx context.Context, env *command.Env, args []string) error {
 	if err != nil {
 		return err
 	}
-	if target, isNew, err = c.targetFor(ctx, env, entry); err != nil {
+	if target, isNew, err = c.targetFor(ctx, env, layer, entry); err != nil {
 		return err
 	}
 	if isNew {
@@ -80,16 +87,19 @@ func (c *add) run(ctx context.Context, env *command.Env, args []string) error {
 		}
 	}
 	change, err := target.Commit(ctx, editor)
+	if err == nil {
+		err = c.edit.trustWritten(env, layer, target.Config, target.Written()...)
+	}
 	if err != nil {
 		return err
 	}
 
-	c.edit.updateAgents(ctx, env, editor, change.Path, entry.Name)
+	c.edit.updateAgents(ctx, env, editor, layer, entry.Name)
 	credentials := merge.Credentials(&config.Config{Servers: []config.Server{entry.Server}})
-	done := describeEdit(editor, change, credentials, afterAdding(env, change.Path))
+	done := describeEdit(editor, change, credentials, afterAdding(env, layer))
 	c.edit.noteSecrets(env, target)
 	editor.Close() // Servers may be slow to start.
-	c.edit.learn(ctx, env, lesson{server: entry.Name})
+	c.edit.learn(ctx, env, lesson{entry.Name, layer.Folder})
 	if isNew && len(entry.Passed()) > 0 {
 		notePassed(env, entry.Name, strings.Join(entry.Passed(), ", "))
 	}
@@ -172,24 +182,33 @@ func pairs(flag string, given []string, separators string) (values map[string]co
 	return values, nil
 }
 
-// targetFor opens the config, and reports whether the entry is new to it. It fails if another server has the name.
-func (c *add) targetFor(ctx context.Context, env *command.Env, entry merge.Entry) (*merge.Target, bool, error) {
-	target, err := c.edit.target(ctx, env)
+// targetFor opens the layer, and reports whether the entry is new to it. It fails if another server has the name.
+// A project's entry may take the place of the user's.
+func (c *add) targetFor(
+	ctx context.Context, env *command.Env, layer merge.Layer, entry merge.Entry,
+) (*merge.Target, bool, error) {
+	target, err := c.edit.target(ctx, env, layer)
 	if err != nil {
 		return nil, false, err
 	}
-	if !target.Index.Has(entry.Name) {
+	i := slices.IndexFunc(target.Config.Servers, func(s config.Server) bool { return s.Name == entry.Name })
+	if i < 0 || !layer.Defines(target.Config.Servers[i]) {
 		return target, true, nil
 	}
 	if twin := target.Index.Match(entry).Twin; twin == nil || twin.Name != entry.Name {
 		const text = "%s has a server %q with %s; choose another name, or first run mooring remove"
-		return nil, false, fmt.Errorf(text, target.Config.Path, entry.Name, otherConnection)
+		return nil, false, fmt.Errorf(text, target.Config.Servers[i].Pos.File, entry.Name, otherConnection)
 	}
 	return target, false, nil
 }
 
-// try connects to a server as if it were the only one of cfg.
-func try(ctx context.Context, env *command.Env, cfg config.Config, s config.Server) ([]host.Tool, error) {
+// try connects to a new entry as if it were the target's only one, and under the restrictions of the layers above.
+func try(ctx context.Context, env *command.Env, target *merge.Target, entry merge.Entry) ([]host.Tool, error) {
+	s, err := target.Admit(entry)
+	if err != nil {
+		return nil, err
+	}
+	cfg := *target.Config
 	cfg.Servers = []config.Server{s}
 	cfg.Clients, cfg.OIDC, cfg.Audit = nil, nil, nil
 	src := source.Alone(env, &cfg)

@@ -21,12 +21,25 @@ func newAgentUninstall(env *command.Env) *cobra.Command {
 		ValidArgsFunction: completeAgents,
 		RunE:              env.Runs(c.run),
 	}
+	c.edit.addProject(cmd, "take it out of the agent's file in this project")
 	c.edit.addDryRun(cmd)
 	return cmd
 }
 
+func (c *agentUninstall) agent(env *command.Env, name string) (agents.Agent, error) {
+	agent, err := agents.Named(name)
+	if err != nil || !c.edit.project {
+		return agent, err
+	}
+	folder, err := c.edit.projectFolder(env)
+	if err != nil {
+		return agent, err
+	}
+	return agent.InProject(folder)
+}
+
 func (c *agentUninstall) run(ctx context.Context, env *command.Env, args []string) error {
-	agent, err := agents.Named(args[0])
+	agent, err := c.agent(env, args[0])
 	if err != nil {
 		return err
 	}
@@ -37,6 +50,9 @@ func (c *agentUninstall) run(ctx context.Context, env *command.Env, args []strin
 	out, err := agent.Uninstall(editor, keychain(ctx, env))
 	if err != nil {
 		return err
+	}
+	if c.edit.project { // The person's own files now have to give the project's servers.
+		c.edit.followProject(ctx, env, editor, "")
 	}
 	report := agentEdit{agent: agent, outcome: out, next: "restart " + agent.Title}
 	path := show.Path(report.path())

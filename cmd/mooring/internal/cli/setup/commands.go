@@ -10,6 +10,7 @@ import (
 
 // Commands returns the commands of this package.
 func Commands(env *command.Env) []*cobra.Command {
+	followOnTrust(env)
 	return []*cobra.Command{
 		newAdd(env),
 		newRemove(env),

@@ -9,6 +9,7 @@ import (
 	"github.com/mooring/mooring/cmd/mooring/internal/cli/configfile"
 	"github.com/mooring/mooring/cmd/mooring/internal/cli/show"
 	"github.com/mooring/mooring/cmd/mooring/internal/edit"
+	"github.com/mooring/mooring/cmd/mooring/internal/merge"
 	"github.com/mooring/mooring/internal/state/lockfile"
 	"github.com/mooring/mooring/internal/text/printable"
 )
@@ -46,14 +47,18 @@ func printEdit(env *command.Env, e editJSON, done, unchanged string) {
 	env.Stderr.Note("Next: %s", e.Next)
 }
 
+// isSameConfig also holds for the path of a user's config that has no file.
+func isSameConfig(a, b string) bool { return a == b || configfile.SameFile(a, b) }
+
 // afterAdding says what it takes for an agent to get a config's new servers.
-func afterAdding(env *command.Env, path string) string {
-	if lock, err := lockfile.Read(lockfile.Path(path)); err != nil || lock.PinsServers() {
+func afterAdding(env *command.Env, layer merge.Layer) string {
+	if lock, err := lockfile.Read(lockfile.Path(layer.Path)); err != nil || lock.PinsServers() {
 		return "pin the new tools with: " + env.Config.CommandLine("lock")
 	}
+	path, _ := env.Config.Path() // The layer could not have been found without it.
 	all, _ := agents.All()
 	found := slices.DeleteFunc(all, func(agent agents.Agent) bool { return !agent.Found() })
-	usesConfig := func(agent agents.Agent) bool { return configfile.SameFile(agent.Status().Config, path) }
+	usesConfig := func(agent agents.Agent) bool { return isSameConfig(agent.Status().Config, path) }
 	switch {
 	case slices.ContainsFunc(found, usesConfig):
 		return "restart your agents, or see which servers each has with: " + env.Config.CommandLine("list")

@@ -14,7 +14,7 @@ import (
 )
 
 // editFlags are the flags of the commands that change a file.
-type editFlags struct{ dryRun, secretsInFile, noCheck bool }
+type editFlags struct{ dryRun, secretsInFile, noCheck, project bool }
 
 func (f *editFlags) addDryRun(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&f.dryRun, "dry-run", false, "print the change, redacted, and write nothing")
@@ -47,14 +47,9 @@ func (f *editFlags) editor(ctx context.Context, env *command.Env) (*edit.Editor,
 	return e, err
 }
 
-// target opens the config for new entries. If there is no config, the target is the user's own, which is yet to be
-// made. The target is closed when the command ends.
-func (f *editFlags) target(ctx context.Context, env *command.Env) (*merge.Target, error) {
-	path, err := env.Config.Path()
-	if err != nil {
-		return nil, err
-	}
-	target, err := merge.Open(ctx, path, env.HostOptions(hclog.Error), f.secretsInFile)
+// target opens a layer for new entries. The target is closed when the command ends.
+func (f *editFlags) target(ctx context.Context, env *command.Env, layer merge.Layer) (*merge.Target, error) {
+	target, err := merge.Open(ctx, layer, env.HostOptions(hclog.Error), f.secretsInFile)
 	if err == nil {
 		env.Defer(target.Close)
 	}

@@ -2,6 +2,7 @@ package setup
 
 import (
 	"context"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -34,15 +35,22 @@ func (c *importer) run(ctx context.Context, env *command.Env, files []string) er
 	if err != nil {
 		return err
 	}
-	target, err := c.edit.target(ctx, env)
+	layer, err := c.edit.layer(env)
 	if err != nil {
 		return err
 	}
-	results := importEntries(ctx, editor, target, sources)
+	target, err := c.edit.target(ctx, env, layer)
+	if err != nil {
+		return err
+	}
+	results, ofFolders := importEntries(ctx, editor, target, sources)
 	change, err := target.Commit(ctx, editor)
 	if err != nil {
 		return err
 	}
+	folders := folderImport{edit: &c.edit, env: env, editor: editor, user: target}
+	folders.run(ctx, ofFolders)
+	results = append(results, folders.results...)
 	warnOfWhatStays(env, sources.wanted, target.Config)
 	if !c.edit.dryRun && !c.edit.noCheck {
 		editor.Close() // A login may take minutes.
@@ -52,18 +60,19 @@ func (c *importer) run(ctx context.Context, env *command.Env, files []string) er
 	for _, problem := range c.edit.checkToolCount(ctx, env, editor, change) {
 		env.Stderr.Warn("%s", problem)
 	}
-	next := afterAdding(env, change.Path)
-	if len(target.Config.Servers) == 0 && change.IsZero() {
+	next := afterAdding(env, layer)
+	if len(target.Config.Servers) == 0 && change.IsZero() && ofFolders == nil {
 		next = "add a server with: " + env.Config.CommandLine("add NAME URL")
 	}
-	done := describeEdit(editor, change, merge.Credentials(sources.configs()...), next)
+	credentials := merge.Credentials(sources.configs()...)
+	done := folders.addTo(describeEdit(editor, change, credentials, next), credentials)
 	c.edit.noteSecrets(env, target)
 	if env.JSON {
 		return show.JSON(env.Stdout, struct {
 			editJSON
 			Servers []imported `json:"servers"`
 			Secrets []string   `json:"secrets"`
-		}{done, show.OrEmpty(results), show.OrEmpty(target.Secrets())})
+		}{done, show.OrEmpty(results), show.OrEmpty(slices.Concat(target.Secrets(), folders.secrets))})
 	}
 	printImported(env, results)
 	reportVariables(env, results)

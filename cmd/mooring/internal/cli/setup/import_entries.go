@@ -22,6 +22,8 @@ type imported struct {
 	From string `json:"from"`
 	// Folder is the only one in which the agent has the entry.
 	Folder string `json:"folder,omitempty"`
+	// Into is the project's file that has the server, if it is not the user's config.
+	Into string `json:"into,omitempty"`
 	// Outcome is "added", "merged", "skipped", "conflict" or "failed".
 	Outcome    string `json:"outcome"`
 	Detail     string `json:"detail"`
@@ -38,20 +40,28 @@ func outcomeOf(name string, from merge.Source, outcome, detail string) imported 
 
 func (i imported) isLeftOut() bool { return i.Outcome == "conflict" || i.Outcome == "failed" }
 
-// importEntries adds the wanted sources' servers to the target, and returns what became of each.
-func importEntries(ctx context.Context, editor *edit.Editor, target *merge.Target, sources importSources) []imported {
+// importEntries adds the wanted sources' servers to the target, and returns what became of each. It leaves the entries
+// that belong in their folders' own layers to the caller.
+func importEntries(
+	ctx context.Context, editor *edit.Editor, target *merge.Target, sources importSources,
+) (_ []imported, ofFolders []merge.Entry) {
 	for _, from := range sources.wanted {
 		target.Reserve(from.Config)
 	}
-	entries, setAside := entriesOf(sources.wanted)
-	for _, entry := range entries {
+	wanted, setAside := entriesOf(sources.wanted)
+	for _, entry := range wanted {
 		if entry.Source().Folder != "" {
 			target.Index.Match(entry) // It claims its twin, which then stands for no other entry of its file.
 		}
 	}
-	results := make([]imported, len(entries))
-	for i, entry := range entries {
-		results[i] = importEntry(ctx, editor, target, entry)
+	var entries []merge.Entry
+	var results []imported
+	for _, entry := range wanted {
+		if belongsToItsFolder(target, entry) {
+			ofFolders = append(ofFolders, entry)
+		} else {
+			entries, results = append(entries, entry), append(results, importEntry(ctx, editor, target, entry))
+		}
 	}
 	others, _ := entriesOf(sources.others)
 	for _, entry := range others {
@@ -64,7 +74,7 @@ func importEntries(ctx context.Context, editor *edit.Editor, target *merge.Targe
 			results[i].describe(entry, target)
 		}
 	}
-	return slices.Concat(sources.unreadable, results, setAside)
+	return slices.Concat(sources.unreadable, results, setAside), ofFolders
 }
 
 // entriesOf returns the entries in the order of their import, and what is to be said of the other servers.
@@ -105,6 +115,8 @@ func importEntry(ctx context.Context, editor *edit.Editor, target *merge.Target,
 	renamed, hasFreeName := target.Index.WithFreeName(entry)
 	var err error
 	switch match := target.Index.Match(entry); {
+	case match.Twin != nil && target.Index.Refusal(*match.Twin) != nil:
+		err = fmt.Errorf("server %q: %w", entry.Name, target.Index.Refusal(*match.Twin))
 	case match.Twin != nil:
 		result.served, err = *match.Twin, target.MergeInto(*match.Twin, entry)
 	case match.Laxer != nil:

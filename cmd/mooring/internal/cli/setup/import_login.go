@@ -1,9 +1,12 @@
 package setup
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -11,6 +14,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/mooring/mooring/cmd/mooring/internal/cli/command"
+	"github.com/mooring/mooring/cmd/mooring/internal/cli/configfile"
 	"github.com/mooring/mooring/cmd/mooring/internal/cli/person"
 	"github.com/mooring/mooring/cmd/mooring/internal/control"
 	"github.com/mooring/mooring/host"
@@ -25,7 +29,22 @@ const loginProbeTimeout = 10 * time.Second
 // offerLogins finds the imported servers that want a login, and offers each at a terminal. Mooring cannot use an
 // agent's tokens, since a refresh by one program would log the other out. NeedsLogin is set where one is still missing.
 func offerLogins(ctx context.Context, env *command.Env, results []imported) {
-	cfg := serversThatMayLogIn(env, results)
+	byFolder := map[string][]*imported{}
+	for i := range results {
+		folder := ""
+		if results[i].Into != "" {
+			folder = filepath.Dir(results[i].Into)
+		}
+		byFolder[folder] = append(byFolder[folder], &results[i])
+	}
+	for _, folder := range slices.Sorted(maps.Keys(byFolder)) {
+		offerLoginsIn(ctx, env, folder, byFolder[folder])
+	}
+}
+
+// offerLoginsIn is for the servers of one project's folder, or for the user's own if the folder is empty.
+func offerLoginsIn(ctx context.Context, env *command.Env, folder string, results []*imported) {
+	cfg := serversThatMayLogIn(choiceIn(env, folder), results)
 	if cfg == nil || env.RefuseLoop(cfg) != nil {
 		return
 	}
@@ -36,7 +55,7 @@ func offerLogins(ctx context.Context, env *command.Env, results []imported) {
 		return
 	}
 	defer h.Close()
-	req := control.Request{Op: control.Report, Project: control.WorkingDir()}
+	req := control.Request{Op: control.Report, Project: cmp.Or(folder, control.WorkingDir())}
 	resp, _ := control.Execute(ctx, h, req, host.Caller{Name: "cli"}) // Each server has its own error.
 	for _, server := range resp.Servers {
 		if !errors.Is(server.Err, sdk.ErrLoginRequired) || offerLogin(ctx, env, h, server.Name) {
@@ -44,7 +63,11 @@ func offerLogins(ctx context.Context, env *command.Env, results []imported) {
 		}
 		const text = "%s needs a login, and stays with its agent until you have run: %s"
 		name := printable.Word(server.Name)
-		env.Stderr.Warn(text, name, env.Config.CommandLine("login "+name))
+		login := env.Config.CommandLine("login " + name)
+		if folder != "" {
+			login = "cd " + printable.Word(folder) + " && " + login
+		}
+		env.Stderr.Warn(text, name, login)
 		for i := range results {
 			results[i].NeedsLogin = results[i].NeedsLogin || results[i].served.Name == server.Name
 		}
@@ -52,8 +75,8 @@ func offerLogins(ctx context.Context, env *command.Env, results []imported) {
 }
 
 // serversThatMayLogIn returns the config with only those imported servers that have an auth plugin, or nil if none has.
-func serversThatMayLogIn(env *command.Env, results []imported) *config.Config {
-	cfg, err := env.Config.Read()
+func serversThatMayLogIn(choice *configfile.Choice, results []*imported) *config.Config {
+	cfg, err := choice.Read()
 	if err != nil {
 		return nil
 	}

@@ -2,6 +2,7 @@ package setup
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"time"
 
@@ -21,12 +22,12 @@ const (
 	lessonsAtOnce = 8
 )
 
-// A lesson is a server whose lists are to be learnt. An empty folder means the working folder.
+// A lesson is a server whose lists are to be learnt. folder is set for a server of one project or folder.
 type lesson struct{ server, folder string }
 
 func lessonsOf(results []imported) (lessons []lesson) {
 	for _, r := range results {
-		isKnown := func(l lesson) bool { return l.server == r.served.Name }
+		isKnown := func(l lesson) bool { return l.server == r.served.Name && (r.Into == "" || l.folder == r.Folder) }
 		if r.served.Name != "" && !r.NeedsLogin && !slices.ContainsFunc(lessons, isKnown) {
 			lessons = append(lessons, lesson{r.served.Name, r.Folder})
 		}
@@ -37,8 +38,21 @@ func lessonsOf(results []imported) (lessons []lesson) {
 // learn has the lists of some servers cached, so that an agent's new window starts none of them. A server
 // whose lists are known is not started. One that is down is left for the first window that wants it.
 func (f *editFlags) learn(ctx context.Context, env *command.Env, lessons ...lesson) {
-	cfg, err := env.Config.Read()
-	if f.dryRun || f.noCheck || err != nil || len(lessons) == 0 || env.RefuseLoop(cfg) != nil {
+	if f.dryRun || f.noCheck {
+		return
+	}
+	byFolder := map[string][]lesson{}
+	for _, l := range lessons {
+		byFolder[l.folder] = append(byFolder[l.folder], l)
+	}
+	for _, folder := range slices.Sorted(maps.Keys(byFolder)) {
+		learnIn(ctx, env, folder, byFolder[folder])
+	}
+}
+
+func learnIn(ctx context.Context, env *command.Env, folder string, lessons []lesson) {
+	cfg, err := choiceIn(env, folder).Read()
+	if err != nil || env.RefuseLoop(cfg) != nil {
 		return
 	}
 	cfg.Clients, cfg.OIDC, cfg.Audit, cfg.Rules, cfg.Policies = nil, nil, nil, nil, nil

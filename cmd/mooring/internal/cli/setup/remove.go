@@ -26,26 +26,29 @@ func newRemove(env *command.Env) *cobra.Command {
 		ValidArgsFunction: env.CompleteServers,
 		RunE:              env.Runs(c.run),
 	}
+	c.edit.addProject(cmd, "remove it from the project's file")
 	c.edit.addDryRun(cmd)
 	return cmd
 }
 
 func (c *remove) run(ctx context.Context, env *command.Env, args []string) error {
 	name := args[0]
-	path, err := env.Config.Path()
+	layer, err := c.edit.layer(env)
 	if err != nil {
+		return err
+	} else if err := checkNotTheProjects(env, layer, name); err != nil {
 		return err
 	}
 	editor, err := c.edit.editor(ctx, env)
 	if err != nil {
 		return err
 	}
-	change, was, err := merge.Remove(editor, path, name)
+	change, was, err := layer.Remove(editor, name)
 	if err != nil {
 		return err
 	}
 	if !change.IsZero() {
-		c.edit.updateAgents(ctx, env, editor, change.Path, name)
+		c.edit.updateAgents(ctx, env, editor, layer, name)
 	}
 	next := "restart your agents, or see what is left with: " + env.Config.CommandLine("list")
 	done := describeEdit(editor, change, merge.Credentials(was), next)

@@ -31,7 +31,7 @@ func (f *editFlags) checkToolCount(
 		return nil
 	}
 	editor.Close()
-	cfg, err := env.Config.Read()
+	cfg, err := choiceIn(env, "").Read()
 	if err != nil {
 		return nil
 	}

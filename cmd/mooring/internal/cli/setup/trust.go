@@ -36,7 +36,16 @@ type trustJSON struct {
 	Trusted []string `json:"trusted"`
 }
 
-func (c *truster) run(_ context.Context, env *command.Env, _ []string) error {
+func (c *truster) run(ctx context.Context, env *command.Env, _ []string) error {
+	env.OnTrust = nil // The agents follow below, also if nothing had to be asked.
+	err := c.record(env)
+	if err == nil {
+		followTrust(ctx, env)
+	}
+	return err
+}
+
+func (c *truster) record(env *command.Env) error {
 	places, err := env.Config.Places()
 	switch {
 	case err != nil:
