@@ -46,6 +46,8 @@ func ProjectLayer(opts config.LayerOptions, folder string) (Layer, error) {
 		return l, err
 	case places.IsNamed:
 		return l, errors.New("-c and MOORING_CONFIG name one file in place of the project's; leave them out")
+	case missing != nil && isRoot(filepath.Dir(l.Path)): // Desktop programs start there, and would all get its servers.
+		return l, errors.New("the root of the file system is no project; change to the project's folder")
 	case places.Project == "" && missing == nil, l.Path == places.Main:
 		return l, fmt.Errorf("%s is your own config or a managed one, and so cannot be a project's", l.Path)
 	}
@@ -118,6 +120,8 @@ func (l Layer) fileOfBlock(cfg *config.Config, server string) (_ *edit.File, has
 	f, err := edit.Read(l.Path)
 	return f, false, err
 }
+
+func isRoot(folder string) bool { return filepath.Dir(folder) == folder }
 
 func isHCL(path string) bool { return strings.EqualFold(filepath.Ext(path), ".hcl") }
 
