@@ -175,7 +175,7 @@ func (w *directWriter) variable(name, inValue string) string {
 	case isInFile:
 		w.secrets = append(w.secrets, stored)
 		return stored
-	case json.Unmarshal([]byte(w.inputs[name]), &input) == nil && inputReference.MatchString(input):
+	case json.Unmarshal([]byte(w.inputs[name]), &input) == nil && inputReference().MatchString(input):
 		return input
 	case os.Getenv(name) == "" && strings.Contains(inValue, "${"+name+":-"):
 		return ""

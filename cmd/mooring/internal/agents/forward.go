@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"maps"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -12,6 +11,7 @@ import (
 	"github.com/mooring/mooring/cmd/mooring/internal/merge"
 	"github.com/mooring/mooring/host/config"
 	"github.com/mooring/mooring/internal/secret/environ"
+	"github.com/mooring/mooring/internal/text/lazyregexp"
 )
 
 // folderVariables decide where Mooring's state, plugins, sockets and managed layer are. They hold no secret.
@@ -181,8 +181,8 @@ func setNow(globs []string) (names []string) {
 }
 
 var (
-	inputReference = regexp.MustCompile(`\$\{input:([^}"]+)\}`)
-	notInAVariable = regexp.MustCompile(`[^A-Z0-9]`)
+	inputReference = lazyregexp.New(`\$\{input:([^}"]+)\}`)
+	notInAVariable = lazyregexp.New(`[^A-Z0-9]`)
 )
 
 // inputsOf returns the variables through which Mooring gets the answers that VS Code asks for on an entry's behalf.
@@ -190,8 +190,8 @@ var (
 func inputsOf(entry edit.Values) map[string]string {
 	inputs := map[string]string{}
 	for value := range maps.Values(entry) {
-		for _, match := range inputReference.FindAllStringSubmatch(value, -1) {
-			inputs["MOORING_INPUT_"+notInAVariable.ReplaceAllString(strings.ToUpper(match[1]), "_")] = quote(match[0])
+		for _, match := range inputReference().FindAllStringSubmatch(value, -1) {
+			inputs["MOORING_INPUT_"+notInAVariable().ReplaceAllString(strings.ToUpper(match[1]), "_")] = quote(match[0])
 		}
 	}
 	return inputs

@@ -9,6 +9,7 @@ import (
 
 	"github.com/mooring/mooring/cmd/mooring/internal/edit"
 	"github.com/mooring/mooring/host/config"
+	"github.com/mooring/mooring/internal/text/lazyregexp"
 )
 
 // settingsFiles say where, outside its entries, an agent may name a server: in permissions, switches, hooks and the
@@ -134,7 +135,7 @@ func leansOnAnEntry(overlay edit.Values) bool { return overlay["command"]+overla
 
 // wildcard finds a glob or an expression over the names of tools. Its groups are the text before the star, with and
 // without an agent's prefix, and an underscore after the star.
-var wildcard = regexp.MustCompile(`["'\s(|^](?:mcp_+([\w-]*)|([\w-]+))\.?\*(_?)`)
+var wildcard = lazyregexp.New(`["'\s(|^](?:mcp_+([\w-]*)|([\w-]+))\.?\*(_?)`)
 
 // naming returns a file that seems to name a server or its tools, or "". It errs towards finding one.
 func (s settings) naming(server string) string {
@@ -142,25 +143,25 @@ func (s settings) naming(server string) string {
 	word := strings.Join(strings.FieldsFunc(server, func(r rune) bool { return !isAlphanumeric(r) }), `[\W_]+`)
 	named := regexp.MustCompile(`(?i)mcp(?:_+|[-:(]|_servers\.)` + word + `(?:[\W_]|$)|["'\s@]` + word + `["'_/:]`)
 	return s.find(func(_, text string) bool {
-		wildcards := wildcard.FindAllStringSubmatch(text, -1)
+		wildcards := wildcard().FindAllStringSubmatch(text, -1)
 		return named.MatchString(text) || slices.ContainsFunc(wildcards, covering(server))
 	})
 }
 
 var (
 	// allowList finds the permissions of Claude Code that restrict nothing.
-	allowList     = regexp.MustCompile(`"allow"\s*:\s*\[(?:[^\]"]|"(?:[^"\\]|\\.)*")*\]`)
-	combinedEntry = regexp.MustCompile(`mcp(?:_+|_servers\.)mooring|["'\s]mooring_[\w*]|"mooring"`)
+	allowList     = lazyregexp.New(`"allow"\s*:\s*\[(?:[^\]"]|"(?:[^"\\]|\\.)*")*\]`)
+	combinedEntry = lazyregexp.New(`mcp(?:_+|_servers\.)mooring|["'\s]mooring_[\w*]|"mooring"`)
 )
 
 // namingCombined returns a file that names the combined entry or its tools, or "". It also reports whether the file
 // may restrict them.
 func (s settings) namingCombined() (path string, mayRestrict bool) {
-	restricts := func(_, text string) bool { return combinedEntry.MatchString(allowList.ReplaceAllString(text, "")) }
+	restricts := func(_, text string) bool { return combinedEntry().MatchString(allowList().ReplaceAllString(text, "")) }
 	if path := s.find(restricts); path != "" {
 		return path, true
 	}
-	return s.find(func(_, text string) bool { return combinedEntry.MatchString(text) }), false
+	return s.find(func(_, text string) bool { return combinedEntry().MatchString(text) }), false
 }
 
 // covering reports whether a match of wildcard tells a server's tools from others by where their names begin or end.

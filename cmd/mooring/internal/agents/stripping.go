@@ -2,7 +2,6 @@ package agents
 
 import (
 	"os"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -11,6 +10,7 @@ import (
 	"github.com/mooring/mooring/cmd/mooring/internal/merge"
 	"github.com/mooring/mooring/host/config"
 	"github.com/mooring/mooring/internal/secret/environ"
+	"github.com/mooring/mooring/internal/text/lazyregexp"
 )
 
 // This file says which variables an agent gives its servers unasked.
@@ -37,10 +37,8 @@ func hermesPasses(variable string) bool {
 }
 
 var (
-	geminiStripsName = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)TOKEN|SECRET|PASSWORD|PASSWD|KEY|AUTH|CREDENTIAL|CREDS|PRIVATE|CERT`)
-	})
-	addressWithPassword = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`://[^:\s]+:[^@\s]+@`) })
+	geminiStripsName    = lazyregexp.New(`(?i)TOKEN|SECRET|PASSWORD|PASSWD|KEY|AUTH|CREDENTIAL|CREDS|PRIVATE|CERT`)
+	addressWithPassword = lazyregexp.New(`://[^:\s]+:[^@\s]+@`)
 )
 
 // geminiPasses is true only of variables that cannot hold a credential. Gemini also strips by a list of names, by the

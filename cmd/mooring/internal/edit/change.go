@@ -2,12 +2,11 @@ package edit
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/mooring/mooring/internal/secret/redact"
+	"github.com/mooring/mooring/internal/text/lazyregexp"
 )
 
 // A Change is what an edit does to one file.
@@ -62,7 +61,7 @@ func literalMasker(secrets []string) *strings.Replacer {
 }
 
 // assignment finds those of TOML, HCL and YAML.
-var assignment = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(\w)(?: += *|: +)`) })
+var assignment = lazyregexp.New(`(\w)(?: += *|: +)`)
 
 // maskNamed is for what no reader has found, as in a comment.
 func maskNamed(line string) string {

@@ -3,17 +3,17 @@ package edit
 import (
 	"encoding/json"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/mooring/mooring/internal/mcp/rawjson"
+	"github.com/mooring/mooring/internal/text/lazyregexp"
 )
 
-var bareTOMLKey = regexp.MustCompile(`^[\w-]+$`)
+var bareTOMLKey = lazyregexp.New(`^[\w-]+$`)
 
 func tomlKey(key string) string {
-	if bareTOMLKey.MatchString(key) {
+	if bareTOMLKey().MatchString(key) {
 		return key
 	}
 	return string(rawjson.Quote(key))

@@ -10,6 +10,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/mooring/mooring/internal/mcp/rawjson"
+	"github.com/mooring/mooring/internal/text/lazyregexp"
 )
 
 // YAML is edited where its entries are in block style.
@@ -54,12 +55,12 @@ func yamlField(f Field) string { return yamlKey(f.Key) + ": " + f.Value + "\n" }
 
 // plainYAMLKey and notText together match the keys that every version of YAML reads as text without quotes.
 var (
-	plainYAMLKey = regexp.MustCompile(`^[A-Za-z_][\w-]*$`)
-	notText      = regexp.MustCompile(`(?i)^(y|n|yes|no|on|off|true|false|null)$`)
+	plainYAMLKey = lazyregexp.New(`^[A-Za-z_][\w-]*$`)
+	notText      = lazyregexp.New(`(?i)^(y|n|yes|no|on|off|true|false|null)$`)
 )
 
 func yamlKey(key string) string {
-	if plainYAMLKey.MatchString(key) && !notText.MatchString(key) {
+	if plainYAMLKey().MatchString(key) && !notText().MatchString(key) {
 		return key
 	}
 	return string(rawjson.Quote(key))

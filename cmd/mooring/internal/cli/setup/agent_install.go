@@ -96,11 +96,11 @@ func (c *agentInstall) run(ctx context.Context, env *command.Env, args []string)
 		c.edit.followProject(ctx, env, editor, "")
 	}
 	editor.Close() // Servers may be slow to start.
-	c.edit.learn(ctx, env, lessonsFor(in.Config, reports)...)
+	down := c.edit.learn(ctx, env, lessonsFor(in.Config, reports)...)
 	hasAllTools := func(report agentEdit) bool { return report.outcome.Changes != nil && !c.search && !c.edit.project }
 	if i := slices.IndexFunc(reports, hasAllTools); i >= 0 {
 		out := &reports[i].outcome
-		out.Problems = append(out.Problems, c.edit.checkToolCount(ctx, env, editor, out.Changes[0])...)
+		out.Problems = append(out.Problems, c.edit.checkToolCount(ctx, env, editor, out.Changes[0], down)...)
 	}
 	return errors.Join(append(failures, printInstalls(env, editor, reports, len(args) == 0))...)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/mooring/mooring/cmd/mooring/internal/control"
 	"github.com/mooring/mooring/cmd/mooring/internal/merge"
 	"github.com/mooring/mooring/host/config"
+	"github.com/mooring/mooring/internal/text/printable"
 )
 
 // choiceIn returns the command's config as a caller in a folder has it. With no folder it has no project's layer.
@@ -18,6 +19,14 @@ func choiceIn(env *command.Env, folder string) *configfile.Choice {
 	choice := env.Config
 	choice.Folder, choice.NoProject = folder, folder == ""
 	return &choice
+}
+
+// commandIn returns the text of a command, for advice, that has to run in a folder unless that is empty.
+func commandIn(env *command.Env, folder, args string) string {
+	if folder == "" || folder == control.WorkingDir() {
+		return env.Config.CommandLine(args)
+	}
+	return "cd " + printable.Word(folder) + " && " + env.Config.CommandLine(args)
 }
 
 func (f *editFlags) addProject(cmd *cobra.Command, usage string) {

@@ -56,8 +56,8 @@ func (c *importer) run(ctx context.Context, env *command.Env, files []string) er
 		editor.Close() // A login may take minutes.
 		offerLogins(ctx, env, results)
 	}
-	c.edit.learn(ctx, env, lessonsOf(results)...)
-	for _, problem := range c.edit.checkToolCount(ctx, env, editor, change) {
+	down := c.edit.learn(ctx, env, lessonsOf(results)...)
+	for _, problem := range c.edit.checkToolCount(ctx, env, editor, change, down) {
 		env.Stderr.Warn("%s", problem)
 	}
 	next := afterAdding(env, layer)

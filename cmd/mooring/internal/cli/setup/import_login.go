@@ -1,7 +1,6 @@
 package setup
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,12 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hashicorp/go-hclog"
-
 	"github.com/mooring/mooring/cmd/mooring/internal/cli/command"
-	"github.com/mooring/mooring/cmd/mooring/internal/cli/configfile"
 	"github.com/mooring/mooring/cmd/mooring/internal/cli/person"
-	"github.com/mooring/mooring/cmd/mooring/internal/control"
 	"github.com/mooring/mooring/host"
 	"github.com/mooring/mooring/host/config"
 	"github.com/mooring/mooring/internal/text/printable"
@@ -44,57 +39,28 @@ func offerLogins(ctx context.Context, env *command.Env, results []imported) {
 
 // offerLoginsIn is for the servers of one project's folder, or for the user's own if the folder is empty.
 func offerLoginsIn(ctx context.Context, env *command.Env, folder string, results []*imported) {
-	cfg := serversThatMayLogIn(choiceIn(env, folder), results)
-	if cfg == nil || env.RefuseLoop(cfg) != nil {
-		return
-	}
-	opts := env.HostOptions(hclog.Off)
-	opts.Eager = true
-	h, err := host.Open(ctx, cfg, opts)
+	cfg, err := choiceIn(env, folder).Read()
 	if err != nil {
 		return
 	}
-	defer h.Close()
-	req := control.Request{Op: control.Report, Project: cmp.Or(folder, control.WorkingDir())}
-	resp, _ := control.Execute(ctx, h, req, host.Caller{Name: "cli"}) // Each server has its own error.
-	for _, server := range resp.Servers {
-		if !errors.Is(server.Err, sdk.ErrLoginRequired) || offerLogin(ctx, env, h, server.Name) {
-			continue
-		}
-		const text = "%s needs a login, and stays with its agent until you have run: %s"
-		name := printable.Word(server.Name)
-		login := env.Config.CommandLine("login " + name)
-		if folder != "" {
-			login = "cd " + printable.Word(folder) + " && " + login
-		}
-		env.Stderr.Warn(text, name, login)
-		for i := range results {
-			results[i].NeedsLogin = results[i].NeedsLogin || results[i].served.Name == server.Name
-		}
-	}
-}
-
-// serversThatMayLogIn returns the config with only those imported servers that have an auth plugin, or nil if none has.
-func serversThatMayLogIn(choice *configfile.Choice, results []*imported) *config.Config {
-	cfg, err := choice.Read()
-	if err != nil {
-		return nil
-	}
-	isImported := map[string]bool{}
-	for _, r := range results {
-		isImported[r.served.Name] = true
-	}
-	cfg.Clients, cfg.OIDC, cfg.Audit, cfg.Rules, cfg.Policies = nil, nil, nil, nil, nil
-	cfg.Servers = slices.DeleteFunc(cfg.Servers, func(s config.Server) bool {
-		return !isImported[s.Name] || s.Disabled || s.Auth == nil
+	servers := slices.DeleteFunc(slices.Clone(cfg.Servers), func(s config.Server) bool {
+		isImported := slices.ContainsFunc(results, func(r *imported) bool { return r.served.Name == s.Name })
+		return !isImported || s.Disabled || s.Auth == nil
 	})
-	for i := range cfg.Servers {
-		cfg.Servers[i].Optional, cfg.Servers[i].ConnectTimeout = true, loginProbeTimeout
+	if len(servers) == 0 || env.RefuseLoop(cfg) != nil {
+		return
 	}
-	if len(cfg.Servers) == 0 {
-		return nil
-	}
-	return cfg
+	probeLogins(ctx, env, cfg, servers, func(h *host.Host, server host.ServerReport) {
+		if !errors.Is(server.Err, sdk.ErrLoginRequired) || offerLogin(ctx, env, h, server.Name) {
+			return
+		}
+		name := printable.Word(server.Name)
+		login := commandIn(env, folder, "login "+name)
+		env.Stderr.Warn("%s needs a login, and stays with its agent until you have run: %s", name, login)
+		for _, r := range results {
+			r.NeedsLogin = r.NeedsLogin || r.served.Name == server.Name
+		}
+	})
 }
 
 // offerLogin reports whether the person has signed in.

@@ -2,6 +2,7 @@ package setup
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"time"
@@ -13,6 +14,8 @@ import (
 	"github.com/mooring/mooring/cmd/mooring/internal/cli/command"
 	"github.com/mooring/mooring/host"
 	"github.com/mooring/mooring/host/config"
+	"github.com/mooring/mooring/internal/text/printable"
+	"github.com/mooring/mooring/sdk"
 )
 
 const (
@@ -36,41 +39,63 @@ func lessonsOf(results []imported) (lessons []lesson) {
 }
 
 // learn has the lists of some servers cached, so that an agent's new window starts none of them. A server
-// whose lists are known is not started. One that is down is left for the first window that wants it.
-func (f *editFlags) learn(ctx context.Context, env *command.Env, lessons ...lesson) {
+// whose lists are known is not started. One that is down draws a warning, and is left for the first window that
+// wants it. learn returns the lessons of those servers.
+func (f *editFlags) learn(ctx context.Context, env *command.Env, lessons ...lesson) (down []lesson) {
 	if f.dryRun || f.noCheck {
-		return
+		return nil
 	}
 	byFolder := map[string][]lesson{}
 	for _, l := range lessons {
 		byFolder[l.folder] = append(byFolder[l.folder], l)
 	}
 	for _, folder := range slices.Sorted(maps.Keys(byFolder)) {
-		learnIn(ctx, env, folder, byFolder[folder])
+		down = append(down, learnIn(ctx, env, folder, byFolder[folder])...)
 	}
+	for _, l := range down {
+		const text = "%s did not answer, so its tools are not known yet; to see why, run: %s"
+		name := printable.Word(l.server)
+		env.Stderr.Warn(text, name, commandIn(env, l.folder, "info "+name))
+	}
+	return down
 }
 
-func learnIn(ctx context.Context, env *command.Env, folder string, lessons []lesson) {
+func learnIn(ctx context.Context, env *command.Env, folder string, lessons []lesson) (down []lesson) {
 	cfg, err := choiceIn(env, folder).Read()
 	if err != nil || env.RefuseLoop(cfg) != nil {
-		return
+		return nil
 	}
 	cfg.Clients, cfg.OIDC, cfg.Audit, cfg.Rules, cfg.Policies = nil, nil, nil, nil, nil
 	opts := env.HostOptions(hclog.Off)
 	opts.Servers = func(s *config.Server) bool { return s.Scope == config.ScopeSession && s.Lazy }
 	h, err := host.Open(ctx, cfg, opts)
 	if err != nil {
-		return
+		return nil
 	}
 	defer h.Close()
 	env.Stderr.Status("Learning what the servers offer")
 	defer env.Stderr.Status("")
 	var learning errgroup.Group
 	learning.SetLimit(lessonsAtOnce)
-	for _, l := range lessons {
-		learning.Go(func() error { return l.learn(ctx, h) })
+	failures := make([]error, len(lessons))
+	for i, l := range lessons {
+		mayRun := func(s config.Server) bool {
+			return s.Name == l.server && s.Err == nil && !s.Disabled && opts.Servers(&s)
+		}
+		if slices.ContainsFunc(cfg.Servers, mayRun) {
+			learning.Go(func() error {
+				failures[i] = l.learn(ctx, h)
+				return nil
+			})
+		}
 	}
-	_ = learning.Wait() // The edit stands whether or not a server is down.
+	_ = learning.Wait() // Each has its own failure, and the edit stands whether or not a server is down.
+	for i, err := range failures {
+		if err != nil && ctx.Err() == nil && !errors.Is(err, sdk.ErrLoginRequired) {
+			down = append(down, lessons[i])
+		}
+	}
+	return down
 }
 
 // learn asks as a client with no capability, and then as one with all. If the server lists the

@@ -3,6 +3,7 @@ package setup
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
@@ -23,9 +24,9 @@ const maxServersToCount = 25
 const longestCount = 30 * time.Second
 
 // checkToolCount returns a problem if, after a change, an agent would get too many tools. It closes the editor, since
-// servers may be slow to start.
+// servers may be slow to start. It does not wait again for the servers that are known to be down.
 func (f *editFlags) checkToolCount(
-	ctx context.Context, env *command.Env, editor *edit.Editor, change edit.Change,
+	ctx context.Context, env *command.Env, editor *edit.Editor, change edit.Change, down []lesson,
 ) []string {
 	if f.dryRun || f.noCheck || change.IsZero() {
 		return nil
@@ -35,7 +36,9 @@ func (f *editFlags) checkToolCount(
 	if err != nil {
 		return nil
 	}
-	cfg.Servers = agents.Exposed(cfg)
+	cfg.Servers = slices.DeleteFunc(agents.Exposed(cfg), func(s config.Server) bool {
+		return slices.Contains(down, lesson{server: s.Name})
+	})
 	if len(cfg.Servers) > maxServersToCount {
 		const text = "%d servers may have more than the %d tools that some models' APIs take; count them with: %s. %s"
 		info := env.Config.CommandLine("info")
