@@ -89,6 +89,11 @@ func (p *plan) writeCombined(old *entry) {
 			l.except = append(l.except, s.Name)
 		}
 	}
+	for _, e := range entriesOf(p.files) { // A project's server that has an entry keeps it, with its settings.
+		if name := e.launch.server; e.launch.onlyIn != nil && !p.combined[name] && !slices.Contains(l.except, name) {
+			l.except = append(l.except, name)
+		}
+	}
 	needed := p.forwarder.needsOf(servers, p.withheldFromCombined())
 	switch {
 	case old != nil && p.in.Form == Entries:

@@ -37,7 +37,7 @@ func (d *desk) statusOf(name string) agentStatus {
 
 // newHome has no config, and only the test's own programs on its PATH.
 func newHome(t *testing.T) *desk {
-	d := newDesk(t, "").with("PATH=" + filepath.Dir(expect.Value(exec.LookPath("mooring"))(t)))
+	d := newDesk(t, "").with("MOORING_CONFIG=").with("PATH=" + filepath.Dir(expect.Value(exec.LookPath("mooring"))(t)))
 	expect.OK(t, os.Remove(filepath.Join(d.dir, "mooring.hcl")))
 	return d
 }
@@ -99,7 +99,7 @@ func TestEachAgentsFileFromImportToUninstall(t *testing.T) {
 			expect.Equal(t, status.Config, d.dir+"/.config/mooring/mooring.hcl")
 			expect.Equal(t, status.Servers, []string{"own"})
 
-			project := filepath.Dir(d.write("project/mooring.hcl", "not a config"))
+			project := filepath.Dir(d.write("project/mooring.hcl", `server "own" { command = "not-trusted" }`))
 			session := d.with("BROWSER=no-such-browser").startAsAgent(entriesIn(t, path)["own"], project)
 			expect.Contains(t, callText(t, session, "inspect", "{}"), credential, project)
 			expect.Contains(t, callText(t, session, "echo", `{"ask":1}`), "denied", "approval page")

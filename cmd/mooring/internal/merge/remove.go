@@ -10,8 +10,9 @@ import (
 )
 
 // Remove takes an entry out of the file that defines it, even an entry that is not valid. It returns the config as it
-// was, with only what is trusted.
+// was, with what waits for trust too, so that config must not be run.
 func (l Layer) Remove(e *edit.Editor, name string) (change edit.Change, was *config.Config, err error) {
+	l.options.TrustAll = true
 	was, faults := l.load()
 	if errors.Is(faults, fs.ErrNotExist) || errors.Is(faults, config.ErrNoLayers) {
 		return change, nil, fmt.Errorf("the config %s does not exist; check -c and MOORING_CONFIG", l.Path)

@@ -17,7 +17,7 @@ import (
 	"github.com/mooring/mooring/internal/state/trust"
 )
 
-// longestFollowing bounds the wait for another command's edit, after a question about trust.
+// longestFollowing bounds the wait for another command's edit and for the servers, after a question about trust.
 const longestFollowing = time.Minute
 
 // followOnTrust has the agents follow a project that the person trusts at another command's question.
@@ -32,14 +32,33 @@ func followOnTrust(env *command.Env) {
 // followTrust has each installed agent follow the trust in the working folder's project. The trust is recorded by
 // now, so an agent that cannot follow draws a warning and no error.
 func followTrust(ctx context.Context, env *command.Env) {
-	flags := editFlags{noCheck: true}
+	var flags editFlags
 	editor, err := flags.editor(ctx, env)
 	if err != nil {
 		env.Stderr.Warn("no agent is updated: %v", err)
 		return
 	}
-	defer editor.Close()
 	flags.followProject(ctx, env, editor, "")
+	editor.Close() // Servers may be slow to start.
+	flags.learn(ctx, env, lessonsOfProject(env)...)
+}
+
+// lessonsOfProject returns the project's servers that an agent on this machine gets. Codex waits only a second for a
+// server's tools, so they have to be known before its first window.
+func lessonsOfProject(env *command.Env) (lessons []lesson) {
+	cfg, err := env.Config.Read()
+	if err != nil {
+		return nil
+	}
+	all, _ := agents.All() // Without a home folder there are no agents.
+	for _, agent := range slices.DeleteFunc(all, func(agent agents.Agent) bool { return !agent.Found() }) {
+		for _, server := range agent.ServersIn(cfg) {
+			if l := (lesson{server, control.WorkingDir()}); !slices.Contains(lessons, l) {
+				lessons = append(lessons, l)
+			}
+		}
+	}
+	return lessons
 }
 
 // followProject changes the entries of one of the project's servers, or of all of them if server is empty.
