@@ -44,8 +44,8 @@ func (c *Config) CheckAddress(s Server, resolved Address) error {
 		} else if err := layer.allowed.check(resolved, s.Transport); err != nil {
 			return err
 		}
-		for _, first := range layer.guarded {
-			if first.entry.Name != s.Name && first.identity.isIn(resolved) && !first.identity.isIn(written) {
+		for _, first := range layer.guarded.at(resolved) {
+			if first.entry.Name != s.Name && !slices.Contains(identitiesIn(written), first.identity) {
 				return first.refusal()
 			}
 		}
@@ -98,23 +98,30 @@ func isBridge(word string) bool {
 	return slices.Contains([]string{"mcp-remote", "mcp-proxy", "supergateway"}, programName(withoutVersion(word)))
 }
 
-// isIn reports whether an address leads to the same server. A program counts wherever it stands in a command line,
-// and a site also as an argument, as it is for a bridge such as mcp-remote.
-func (id identity) isIn(a Address) bool {
-	return slices.ContainsFunc(append(wordsOf(a.Command), a.URL), func(word string) bool {
+// identitiesIn returns each server that an address may lead to, once. A program counts wherever it stands in a
+// command line, and a site also as an argument, as it is for a bridge such as mcp-remote.
+func identitiesIn(a Address) (all []identity) {
+	seen := map[identity]bool{{}: true}
+	for _, word := range append(wordsOf(a.Command), a.URL) {
 		if _, value, hasValue := strings.Cut(word, "="); hasValue && strings.HasPrefix(word, "-") {
 			word = value
 		}
-		isProgram := id.program != "" && (id.program == withoutVersion(word) || id.program == programName(word))
-		return isProgram || id.site != "" && id.site == siteOf(word)
-	})
+		named := []identity{{program: withoutVersion(word)}, {program: programName(word)}, {site: siteOf(word)}}
+		for _, id := range named {
+			if !seen[id] && word != "" {
+				all, seen[id] = append(all, id), true
+			}
+		}
+	}
+	return all
 }
 
 // wordsOf also splits the line that a shell is given.
 func wordsOf(command []string) (words []string) {
 	for i, word := range command {
 		if i > 0 && strings.ContainsAny(word, " \t") && slices.Contains([]string{"-c", "-lc", "/c"}, command[i-1]) {
-			words = append(words, each(strings.Fields(word), func(w string) string { return strings.Trim(w, `"';`) })...)
+			unquoted := func(w string) string { return strings.Trim(w, `"';`) }
+			words = append(words, each(strings.Fields(word), unquoted)...)
 		} else {
 			words = append(words, word)
 		}

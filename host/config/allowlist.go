@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"net/url"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -71,19 +70,32 @@ func matchesCommand(pattern string, command []string) bool {
 	for i, word := range wanted {
 		// With these, npm takes a package from elsewhere, and a path leaves its folder.
 		leadsAway := func(text string) bool { return strings.Count(command[i], text) > strings.Count(word, text) }
-		if !matchesWildcards(word, command[i]) || slices.ContainsFunc([]string{"..", ":", "#", " "}, leadsAway) {
+		if !matchesWildcards(word, command[i]) || slices.ContainsFunc([]string{"..", ":", "#", " ", "\n"}, leadsAway) {
 			return false
 		}
-		if at := strings.LastIndex(command[i], "@"); at > 0 && word != command[i] && strings.Contains(command[i][at:], "/") {
+		at := strings.LastIndex(command[i], "@")
+		if at > 0 && word != command[i] && strings.Contains(command[i][at:], "/") {
 			return false
 		}
 	}
 	return true
 }
 
+// matchesWildcards compiles nothing, since each server is compared with each pattern.
 func matchesWildcards(pattern, text string) bool {
-	expression := strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, ".*")
-	return regexp.MustCompile("^" + expression + "$").MatchString(text)
+	start, pattern, hasMore := strings.Cut(pattern, "*")
+	text, matches := strings.CutPrefix(text, start)
+	if !hasMore {
+		return matches && text == ""
+	}
+	for matches {
+		var middle string
+		if middle, pattern, hasMore = strings.Cut(pattern, "*"); !hasMore {
+			return strings.HasSuffix(text, middle)
+		}
+		_, text, matches = strings.Cut(text, middle)
+	}
+	return false
 }
 
 func (c *Config) allowlistFaults() (fs faults) {

@@ -55,7 +55,7 @@ func one[T any](field *T, as form[T]) binding {
 		targets: target(field),
 		read:    func(in *decode.Section, name string) { *field = as.read(in.Get(name)) },
 		write: func(x *converter, name string) {
-			if !reflect.ValueOf(field).Elem().IsZero() {
+			if !reflect.ValueOf(field).Elem().IsZero() || x.hasWritten(name) {
 				x.set(name, as.write(x, *field))
 			}
 		},

@@ -27,6 +27,8 @@ type vault struct {
 	notes []string
 	// store, if set, is given each credential, and returns the reference to it.
 	store func(name, value string) Value
+	// keepsDefaults means that a default which is a credential goes through store, and is not left out.
+	keepsDefaults bool
 }
 
 func newVault(taken []string) *vault {
@@ -173,6 +175,10 @@ func credentialsAmong(variables map[string]string) (found map[string]string) {
 func (v *vault) withoutSecretDefault(p ref.Part, isSecret bool) ref.Part {
 	ownName := p.Default == "$"+p.Text // as Gemini leaves an unset variable
 	if p.Default != "" && !ownName && (isSecret || len(namedSecrets(p.Text, p.Default, 0)) > 0) {
+		if v.keepsDefaults {
+			p.Default, _ = v.store(p.Text, p.Default).Literal()
+			return p
+		}
 		v.note("set %s, whose default was a credential and is left out", p.Text)
 		p.Default, p.HasDefault = "", false
 	}

@@ -1,11 +1,13 @@
 package config
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2/hclwrite"
 
+	"github.com/mooring/mooring/host/config/internal/ascii"
 	"github.com/mooring/mooring/internal/secret/redact"
 )
 
@@ -71,15 +73,33 @@ func (o origins) of(path string) []Pos {
 	return nil
 }
 
-// Text returns the part as HCL for a person, with literal credentials masked and paths made absolute.
+// Text returns the part as HCL for a person, with paths made absolute. A literal credential is masked
+// only if it is one plain word, since the person must see whatever could be a path or a script.
 func (p ProjectPart) Text() string {
-	x := newDescriber(p.content)
-	p.content.keys().write(x)
+	x, hasMasked := newDescriber(p.part.content), false
+	x.vault.store = func(_, credential string) Value {
+		isKey := ascii.MadeOf(credential, "-_+=:./") && redact.IsKey("", credential)
+		if !isKey && !ascii.MadeOf(credential, "-_+=:") {
+			return Text(credential)
+		}
+		hasMasked = true
+		return Text(redact.Mask)
+	}
+	if p.part.isAdjustment() { // A default replaces what the entry above has.
+		x.written = func(path string) bool { return p.part.origins.sets(p.part.name + path) }
+	}
+	p.part.content.keys().write(x)
+	for _, link := range p.links {
+		fmt.Fprintf(&x.out, "# %q is a link to %q\n", link[0], link[1])
+	}
+	if hasMasked {
+		x.out.WriteString("# Open the file to see what is masked\n")
+	}
 	return string(hclwrite.Format(x.out.Bytes()))
 }
 
 func newDescriber(c *Config) *converter {
 	x := &converter{config: c, vault: &vault{store: func(string, string) Value { return Text(redact.Mask) }}}
-	x.describes = true
+	x.describes, x.vault.keepsDefaults = true, true
 	return x
 }

@@ -22,7 +22,7 @@ const maxFiles = 1000
 
 // A layerReader reads the files of one config, and holds the limits for all of them together.
 type layerReader struct {
-	// dir is where the config's relative paths start. Those of a file elsewhere are made absolute.
+	// dir is where the config's relative paths start. Those of a project, or of a file elsewhere, are made absolute.
 	dir      string
 	contents map[string][]byte
 	report   decode.Report
@@ -41,7 +41,7 @@ func (r *layerReader) read(l *Layer) error {
 		return err
 	}
 	name := cmp.Or(l.name, l.Path)
-	if text, _ := decodeText(name, data); l.Kind == NamedLayer && !isHCL(l.Path, text) {
+	if text, _ := decodeText(name, data); l.Kind == NamedLayer && syntaxOf(l.Path, text) != ".hcl" {
 		l.Files, l.Digest = []string{l.Path}, digestOf(data)
 		l.foreign, err = Parse(name, data)
 		if l.foreign == nil {
@@ -63,7 +63,8 @@ func (r *layerReader) content(l *Layer, path string, at Pos) ([]byte, error) {
 	if err == nil {
 		data, err = readAtMost(path, MaxFileBytes)
 	}
-	isOptional := path == l.Path && (l.Kind == UserLayer || l.Kind == NamedLayer)
+	// A link that leads nowhere is not a missing file, since the user's restrictions would silently lapse.
+	isOptional := path == l.Path && (l.Kind == NamedLayer || l.Kind == UserLayer && !isLink(path))
 	switch pathErr, _ := errors.AsType[*fs.PathError](err); {
 	case err == nil, isOptional:
 		return data, err
@@ -127,7 +128,7 @@ func (r *layerReader) readFile(l *Layer, name string, data []byte, chain []strin
 	l.targets[targetOf(path)] = true
 
 	r.report.File, r.report.Dir = name, ""
-	if dir := filepath.Dir(path); dir != r.dir {
+	if dir := filepath.Dir(path); dir != r.dir || l.Kind == ProjectLayer {
 		r.report.Dir = dir
 	}
 	parts := readParts(&r.report, root)
@@ -180,6 +181,11 @@ func (r *layerReader) include(l *Layer, pattern string, at Pos, chain []string) 
 // literalPattern returns the pattern that matches only this path.
 func literalPattern(path string) string {
 	return strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]").Replace(path)
+}
+
+func isLink(path string) bool {
+	_, err := os.Readlink(path)
+	return err == nil
 }
 
 func isHidden(path string) bool { return strings.HasPrefix(filepath.Base(path), ".") }

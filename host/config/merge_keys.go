@@ -13,7 +13,7 @@ func (m *merger) setOnce(p part) {
 	first := m.setBy[p.key]
 	switch {
 	case first == m.layer:
-		m.problems = append(m.problems, problem(p.pos, "", "%s is set twice, also at %v; keep one of them", p.key, m.posOf(p.key)))
+		m.failAsSetTwice(p, m.posOf(p.key))
 	case first == nil:
 		m.config.keys().named(p.key).field.take(p.row().field)
 		m.noteOrigins(p, "")
@@ -23,10 +23,15 @@ func (m *merger) setOnce(p part) {
 	}
 }
 
+func (m *merger) failAsSetTwice(p part, first Pos) {
+	m.problems = append(m.problems, problem(p.pos, "", "%s is set twice, also at %v; keep one of them", p.key, first))
+}
+
 // setNaming keeps a lower layer from changing the names that the guards above it go by.
 func (m *merger) setNaming(p part) {
-	if len(m.above.Rules)+len(m.above.Policies)+len(m.above.Clients) > 0 && m.setBy[p.key] == nil {
-		m.refuse(p.pos, "", "naming is left out, since a layer above has rules, policies or clients that go by tools' names")
+	hasGuards := len(m.above.Rules)+len(m.above.Policies)+len(m.above.Clients) > 0
+	if (hasGuards || slices.ContainsFunc(m.above.Servers, m.above.guardsByName())) && m.setBy[p.key] == nil {
+		m.refuse(p.pos, "", "naming is left out, since a layer above has restrictions that go by tools' names")
 		return
 	}
 	m.setOnce(p)
@@ -55,19 +60,25 @@ func (m *merger) setAllowlist(p part) {
 		m.problems = append(m.problems, problem(p.pos, "", "allow_servers belongs in the managed layer"))
 		return
 	}
-	m.layer.allowed = &allowlist{patterns: p.content.AllowServers, pos: p.pos}
-	m.problems = append(m.problems, p.content.keys().faults().problems("", everyKeyAt(p.pos))...)
+	if m.layer.allowed != nil {
+		m.failAsSetTwice(p, m.layer.allowed.pos)
+	} else if faults := p.content.keys().faults(); len(faults) > 0 {
+		m.problems = append(m.problems, faults.problems("", everyKeyAt(p.pos))...)
+		m.layer.allowed = &allowlist{pos: p.pos}
+	} else {
+		m.layer.allowed = &allowlist{patterns: p.content.AllowServers, pos: p.pos}
+	}
 }
 
 // addRules renames a rule whose name a layer above has, since rates are counted by name.
 func (m *merger) addRules(p part) {
 	for _, rule := range p.content.Rules {
 		renamed := p
-		for slices.ContainsFunc(m.above.Rules, func(other Rule) bool { return other.Name == rule.Name }) {
+		for m.rulesAbove[rule.Name] {
 			rule.Name += fmt.Sprintf(" (%s)", m.layer.Kind)
 			renamed.origins = origins{fmt.Sprintf("rule %q", rule.Name): {p.pos}}
 		}
-		m.config.Rules = append(slices.Clip(m.config.Rules), rule)
+		m.config.Rules = append(m.config.Rules, rule)
 		m.noteOrigins(renamed, "")
 	}
 }
@@ -82,12 +93,14 @@ func (m *merger) addPolicies(p part) {
 // addPlugins keeps a lower layer from choosing the program behind a name that a higher one relies on.
 func (m *merger) addPlugins(p part) {
 	for _, plugin := range p.content.Plugins {
-		replacesStandard := IsStandardPlugin(plugin.Name) && plugin.Path+plugin.Source != "" && len(m.layering.Layers) > 0
+		namesProgram := plugin.Path+plugin.Source != ""
+		replacesStandard := IsStandardPlugin(plugin.Name) && namesProgram && len(m.layering.Layers) > 0
 		if replacesStandard || m.isPluginFromAbove(plugin.Name) {
-			m.refuse(p.pos, "", "plugin %q is left out, since a layer above relies on the plugin of that name", plugin.Name)
+			const message = "plugin %q is left out, since a layer above relies on the plugin of that name"
+			m.refuse(p.pos, "", message, plugin.Name)
 			continue
 		}
-		m.config.Plugins = append(slices.Clip(m.config.Plugins), plugin)
+		m.config.Plugins = append(m.config.Plugins, plugin)
 		m.noteOrigins(p, "")
 	}
 }
@@ -98,12 +111,15 @@ func (m *merger) isPluginFromAbove(name string) bool {
 
 func (m *merger) addStores(p part) {
 	for _, store := range p.content.Stores {
-		isUsedAbove := slices.ContainsFunc(m.above.Secrets(), func(k SecretKey) bool { return k.Store == store.name() })
-		if isUsedAbove || slices.ContainsFunc(m.above.Stores, func(s Store) bool { return s.name() == store.name() }) {
-			m.refuse(p.pos, "", "the store %q is left out, since a layer above has a store of that name", store.name())
+		isInStore := func(k SecretKey) bool { return k.Store == store.name() }
+		isUsedAbove := slices.ContainsFunc(m.secretsAbove(), isInStore)
+		hasName := func(s Store) bool { return s.name() == store.name() }
+		if isUsedAbove || slices.ContainsFunc(m.above.Stores, hasName) {
+			const message = "the store %q is left out, since a layer above has a store of that name"
+			m.refuse(p.pos, "", message, store.name())
 			continue
 		}
-		m.config.Stores = append(slices.Clip(m.config.Stores), store)
+		m.config.Stores = append(m.config.Stores, store)
 		m.noteOrigins(p, "")
 	}
 }
@@ -115,14 +131,15 @@ func (m *merger) addClients(p part) {
 	} else if p.key == "oidc" {
 		m.setOnce(p)
 	} else {
-		m.config.Clients = append(slices.Clip(m.config.Clients), p.content.Clients...)
+		m.config.Clients = append(m.config.Clients, p.content.Clients...)
 		m.noteOrigins(p, "")
 	}
 }
 
 // IsStandardPlugin reports whether a config can need a plugin of Mooring's own without naming it.
 func IsStandardPlugin(name string) bool {
-	return slices.Contains([]string{"stdio", "streamablehttp", "sse", OAuthPlugin, "approval-tty", "secrets-keychain"}, name)
+	standard := []string{"stdio", "streamablehttp", "sse", OAuthPlugin, "approval-tty", "secrets-keychain"}
+	return slices.Contains(standard, name)
 }
 
 // pluginNames returns the plugins that the config's blocks name.

@@ -11,7 +11,8 @@ import (
 // isAdjustment reports whether a part is a server's block that says nothing of how to reach the server.
 func (p part) isAdjustment() bool {
 	isSet := func(key string) bool { return p.origins.sets(p.name + "/" + key) }
-	return p.key == "server" && p.source != "" && len(p.content.Servers) == 1 && !slices.ContainsFunc(keysThatReach, isSet)
+	isServersBlock := p.key == "server" && p.source != "" && len(p.content.Servers) == 1
+	return isServersBlock && !slices.ContainsFunc(keysThatReach, isSet)
 }
 
 var keysThatReach = []string{"command", "url", "transport"}
@@ -44,7 +45,7 @@ func (m *merger) addServer(p part) {
 func (m *merger) replaceOrigins(p part) {
 	for _, k := range new(Server).keys() {
 		if !k.below.restricts {
-			m.forgetOrigins(p.name + "/" + k.name)
+			m.forgetOrigins(p.name, k.name)
 		}
 	}
 	delete(m.layering.origins, p.name)
@@ -59,7 +60,8 @@ func (m *merger) admit(s *Server, p part, replaces bool) bool {
 	}
 	if replaces {
 		if m.setBy[p.name].Kind == ManagedLayer {
-			const message = "it is left out, since %s has a server of that name; adjust that entry, or choose another name"
+			const message = "it is left out, since %s has a server of that name; " +
+				"adjust that entry, or choose another name"
 			m.refuse(s.Pos, s.Name, message, m.where(p.name))
 			return false
 		}
@@ -67,12 +69,9 @@ func (m *merger) admit(s *Server, p part, replaces bool) bool {
 		s.Alias, s.NoPrefix, s.Tools.Rename = was.Alias, was.NoPrefix, maps.Clone(was.Tools.Rename)
 		m.inherit(s, was)
 	}
-	hasAlias := func(other Server) bool {
-		return other.Name != s.Name && other.WithDefaults().Alias == s.WithDefaults().Alias
-	}
-	if i := slices.IndexFunc(m.above.Servers, hasAlias); i >= 0 {
+	if owner, isTaken := m.aliasesAbove[s.WithDefaults().Alias]; isTaken && owner != s.Name {
 		const message = "it is left out, since the server %q of a layer above has its alias; give it another"
-		m.refuse(s.Pos, s.Name, message, m.above.Servers[i].Name)
+		m.refuse(s.Pos, s.Name, message, owner)
 		return false
 	}
 	if s.Labels != nil && !m.mayAddLabels(s.Pos, s.Name) {
@@ -97,15 +96,16 @@ func (m *merger) holdToLayersAbove(s *Server) error {
 				return err
 			}
 		}
-		for _, first := range layer.guarded {
-			switch {
-			case first.entry.Name == s.Name || !first.identity.isIn(address):
-			case first.isNamedByGuards:
-				return first.refusal()
-			default:
-				m.inherit(s, first.entry)
-				m.noteInheritance(*s, first.entry)
-			}
+	}
+	// The nearest layer has every entry from above, with all the restrictions that it has gathered.
+	for _, first := range m.layering.Layers[len(m.layering.Layers)-1].guarded.at(address) {
+		switch {
+		case first.entry.Name == s.Name:
+		case first.isNamedByGuards:
+			return first.refusal()
+		default:
+			m.inherit(s, first.entry)
+			m.noteInheritance(*s, first.entry)
 		}
 	}
 	return nil
@@ -155,8 +155,12 @@ func (m *merger) inherit(s *Server, from Server) {
 func (m *merger) adjust(p part, isTrusted bool) {
 	given := p.content.Servers[0]
 	i, exists := m.servers[given.Name]
-	switch {
-	case given.Err != nil, !exists && m.isMain(), !exists && m.layer.Kind == ManagedLayer, m.setBy[p.name] == m.layer:
+	switch at, isOwn := m.defined[p.name]; {
+	case isOwn && given.Err == nil && !m.isMain() && (!exists || m.setBy[p.name] == m.layer):
+		const message = "this layer defines it at %v; move these keys into that block"
+		m.problems = append(m.problems, problem(p.pos, given.Name, message, at))
+		return
+	case given.Err != nil, !exists && m.layer.Kind != ProjectLayer, m.setBy[p.name] == m.layer:
 		m.addIncomplete(p)
 		return
 	case !exists:

@@ -2,10 +2,9 @@ package config
 
 import (
 	"fmt"
-	"maps"
 	"path/filepath"
 	"slices"
-	"strings"
+	"sync"
 
 	"github.com/mooring/mooring/host/config/internal/decode"
 )
@@ -20,8 +19,16 @@ type merger struct {
 	above Config
 	// setBy has the layer that has set each key or defined each block, by its path.
 	setBy map[string]*Layer
+	// keysOf has the paths that have been noted for each part's name.
+	keysOf map[string][]string
 	// servers has the index of each name in the config.
 	servers map[string]int
+	// aliasesAbove has the name of each server above by its alias, and rulesAbove has the names of the rules above.
+	aliasesAbove map[string]string
+	rulesAbove   map[string]bool
+	secretsAbove func() []SecretKey
+	// defined has where the layer defines each of its servers, by the part's name.
+	defined map[string]Pos
 	// problems fail the config.
 	problems Problems
 }
@@ -31,15 +38,15 @@ func newMerger(path string) *merger {
 		config:   &Config{Path: path, Dir: filepath.Dir(path)},
 		layering: &Layering{origins: origins{}},
 		setBy:    map[string]*Layer{},
+		keysOf:   map[string][]string{},
 		servers:  map[string]int{},
 	}
 }
 
 // add merges a layer. trusted says which of a project's parts may do more than restrict.
 func (m *merger) add(layer Layer, trusted projectTrust) {
-	layer.plugins, layer.guarded, layer.VariablesFile, layer.PluginDir = nil, nil, "", ""
-	m.layer, m.above = &layer, *m.config
-	m.above.Servers = slices.Clone(m.config.Servers)
+	layer.plugins, layer.guarded, layer.allowed, layer.VariablesFile, layer.PluginDir = nil, nil, nil, "", ""
+	m.begin(&layer)
 	m.problems = append(m.problems, layer.problems()...)
 	m.config.Warnings = append(m.config.Warnings, layer.warnings...)
 	if c := layer.foreign; c != nil {
@@ -65,6 +72,25 @@ func (m *merger) add(layer Layer, trusted projectTrust) {
 	m.layering.Layers = append(m.layering.Layers, layer)
 }
 
+// begin indexes what each part of a layer is compared with, so that no part needs a pass over all the others.
+func (m *merger) begin(layer *Layer) {
+	m.layer, m.above = layer, *m.config
+	m.above.Servers = slices.Clone(m.config.Servers)
+	m.secretsAbove = sync.OnceValue(m.above.Secrets)
+	m.aliasesAbove, m.rulesAbove, m.defined = map[string]string{}, map[string]bool{}, map[string]Pos{}
+	for _, s := range m.above.Servers {
+		m.aliasesAbove[s.WithDefaults().Alias] = s.Name
+	}
+	for _, rule := range m.above.Rules {
+		m.rulesAbove[rule.Name] = true
+	}
+	for _, p := range layer.parts {
+		if p.key == "server" && !p.isAdjustment() {
+			m.defined[p.name] = p.pos
+		}
+	}
+}
+
 // isMain reports whether the layer that is being added is that of Config.Path.
 func (m *merger) isMain() bool { return m.layer.Path == m.config.Path }
 
@@ -85,21 +111,25 @@ func (m *merger) where(path string) string {
 // noteOrigins records that a part's keys at a path, and below it, are now in force.
 func (m *merger) noteOrigins(p part, path string) {
 	for key, at := range p.origins {
-		if key != path && !strings.HasPrefix(key, path+"/") && path != "" {
+		if !isBelow(key, path) {
 			continue
 		}
-		m.layering.origins[key] = append(slices.Clip(m.layering.origins[key]), at...)
+		m.layering.origins[key] = append(m.layering.origins[key], at...)
 		if m.setBy[key] == nil {
-			m.setBy[key] = m.layer
+			m.setBy[key], m.keysOf[p.name] = m.layer, append(m.keysOf[p.name], key)
 		}
 	}
 }
 
-// forgetOrigins is for what is about to be replaced.
-func (m *merger) forgetOrigins(path string) {
-	isBelow := func(key string) bool { return key == path || strings.HasPrefix(key, path+"/") }
-	maps.DeleteFunc(m.layering.origins, func(key string, _ []Pos) bool { return isBelow(key) })
-	maps.DeleteFunc(m.setBy, func(key string, _ *Layer) bool { return isBelow(key) })
+// forgetOrigins is for a key of a block that is about to be replaced.
+func (m *merger) forgetOrigins(block, name string) {
+	path := block + "/" + name
+	for _, key := range m.keysOf[block] {
+		if isBelow(key, path) {
+			delete(m.layering.origins, key)
+			delete(m.setBy, key)
+		}
+	}
 }
 
 // finish makes the checks that span parts.
@@ -114,7 +144,7 @@ func (m *merger) finish() (*Config, error) {
 		c.Stores = c.Stores[:maxStores]
 	}
 	Problems(c.Warnings).sort()
-	if main := m.config.Path; slices.ContainsFunc(m.layering.Layers, func(l Layer) bool { return l.Path == main && l.foreign != nil }) {
+	if slices.ContainsFunc(m.layering.Layers, func(l Layer) bool { return l.foreign != nil }) {
 		return c, m.problems.err() // Its own reader has made these checks, and no layer is below it.
 	}
 	for i, p := range clashes(c.Servers) {

@@ -34,6 +34,12 @@ type origins map[string][]Pos
 // sets reports whether the key at a path is written, even if with its default.
 func (o origins) sets(path string) bool { return o[path] != nil }
 
+// isBelow reports whether a key is the one at a path, with any labels, or is inside it.
+func isBelow(key, path string) bool {
+	rest, starts := strings.CutPrefix(key, path)
+	return starts && (path == "" || rest == "" || rest[0] == '/' || rest[0] == ' ')
+}
+
 // readParts leaves only warnings in the report.
 func readParts(report *decode.Report, root *tree.Node) (parts []part) {
 	for _, fields := range groupFields(root.Fields) {
@@ -43,7 +49,9 @@ func readParts(report *decode.Report, root *tree.Node) (parts []part) {
 		p.content.keys().readBlock(report.Root(node).Section())
 		p.source = p.origins.note(report, "", node)
 		p.problems, report.Errors = append(problemsOf(report.Errors), p.content.entryProblems()...), nil
-		parts = append(parts, p)
+		if isNull := len(p.origins) == 0; !isNull || p.problems != nil {
+			parts = append(parts, p)
+		}
 	}
 	return parts
 }
@@ -87,6 +95,9 @@ func (o origins) note(report *decode.Report, prefix string, section *tree.Node) 
 		if f.Value.Kind != tree.Null {
 			o[path] = append(o[path], Pos(report.Pos(f.At)))
 		}
+		if prefix != "" && len(f.Labels) > 0 { // The table knows auth "oauth" as auth.
+			o[prefix+f.Key] = o[path]
+		}
 		fmt.Fprintf(&source, "%q %q {%s}", headerOf(f), f.Value.Source, o.note(report, path+"/", f.Value))
 	}
 	return source.String()
@@ -100,7 +111,8 @@ func partsOfForeign(c *Config, err error) (parts []part) {
 	for _, s := range c.Servers {
 		name := fmt.Sprintf("server %q", s.Name)
 		content := &Config{Servers: []Server{s}}
-		parts = append(parts, part{key: "server", name: name, pos: s.Pos, content: content, origins: origins{name: {s.Pos}}})
+		from := origins{name: {s.Pos}}
+		parts = append(parts, part{key: "server", name: name, pos: s.Pos, content: content, origins: from})
 	}
 	for _, k := range slices.DeleteFunc(c.keys(), func(k key) bool { return k.name == "server" || !k.field.isSet() }) {
 		p := part{key: k.name, name: k.name, pos: Pos{File: c.Path}, content: new(Config)}

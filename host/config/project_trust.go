@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/mooring/mooring/host/config/internal/paths"
 	"github.com/mooring/mooring/internal/state/lockfile"
 	"github.com/mooring/mooring/internal/state/trust"
 )
@@ -27,7 +28,9 @@ type ProjectPart struct {
 	Digest, DigestWithoutLock string
 	Trusted                   bool
 
-	content *Config
+	part part
+	// links has each of the project's files that the part names and that leads out of the project, with its target.
+	links [][2]string
 }
 
 // A projectTrust says which parts of a layer are in force. The zero value has all.
@@ -45,7 +48,7 @@ func trustIn(l *Layer, trustsAll bool) (t projectTrust) {
 	}
 	t.withheld = map[Pos]bool{}
 	recorded, lock := trust.Read(l.Path), l.readLock()
-	seen, lacking := map[string]int{}, new(Config)
+	seen, lacking := map[string]int{}, lack{plugins: map[string]bool{}, stores: map[string]bool{}}
 	for _, p := range l.parts {
 		if !p.needsTrust() {
 			continue
@@ -57,12 +60,18 @@ func trustIn(l *Layer, trustsAll bool) (t projectTrust) {
 		described.Trusted = trustsAll || recorded[described.Name] == described.Digest
 		if t.parts = append(t.parts, described); !described.Trusted {
 			t.withheld[p.pos] = true
-			lacking.Plugins, lacking.Stores = append(lacking.Plugins, p.content.Plugins...), append(lacking.Stores, p.content.Stores...)
-			lacking.PluginDir += p.content.PluginDir
+			lacking.add(p.content)
 		}
 	}
-	for _, p := range l.parts {
-		t.withheld[p.pos] = t.withheld[p.pos] || p.content.dependsOn(lacking)
+	// A store or a policy may depend on a plugin, and a server on either of those.
+	for isSettled := len(t.withheld) == 0; !isSettled; {
+		isSettled = true
+		for _, p := range l.parts {
+			if t.allows(p) && lacking.affects(p) {
+				t.withheld[p.pos], isSettled = true, false
+				lacking.add(p.content)
+			}
+		}
 	}
 	return t
 }
@@ -79,20 +88,8 @@ func (p part) needsTrust() (needs bool) {
 	return needs
 }
 
-// dependsOn reports whether c names a plugin or a store that another config supplies.
-func (c *Config) dependsOn(other *Config) bool {
-	isSupplied := func(name string) bool {
-		isDeclared := slices.ContainsFunc(other.Plugins, func(p Plugin) bool { return p.Name == name })
-		return isDeclared || other.PluginDir != "" && !IsStandardPlugin(name)
-	}
-	isStored := func(k SecretKey) bool {
-		return slices.ContainsFunc(other.Stores, func(s Store) bool { return s.name() == k.Store })
-	}
-	return slices.ContainsFunc(c.pluginNames(), isSupplied) || slices.ContainsFunc(c.Secrets(), isStored)
-}
-
 func (l *Layer) describe(p part, lock *lockfile.Lock) ProjectPart {
-	described := ProjectPart{Name: p.name, Pos: p.pos, content: p.content}
+	described := ProjectPart{Name: p.name, Pos: p.pos, part: p}
 	files := []string{p.content.VariablesFile}
 	var pinned struct {
 		Tools    map[string]lockfile.Pin
@@ -106,17 +103,25 @@ func (l *Layer) describe(p part, lock *lockfile.Lock) ProjectPart {
 		pinned.Tools, pinned.Content, pinned.IsLocked = lock.Servers[s.Name], lock.Content[s.Name], lock.PinsServers()
 	}
 	for _, plugin := range p.content.Plugins {
-		files, pinned.Plugins = append(files, plugin.Path), map[string]map[string]string{"": lock.Plugins[plugin.Name]}
+		files = append(files, plugin.Path)
+		pinned.Plugins = map[string]map[string]string{"": lock.Plugins[plugin.Name]}
 	}
-	if dir := p.content.PluginDir; dir != "" {
+	if dir := paths.Abs("", p.content.PluginDir); dir != "" {
 		dropped, _ := filepath.Glob(filepath.Join(literalPattern(dir), "mooring-plugin-*"))
 		files, pinned.Plugins = append(files, dropped...), lock.Plugins
 	}
 	digest := digestOf([]byte(p.source), []byte(filepath.Dir(p.pos.File)))
-	// A file outside the project is not the project's to change, and is not read before the part is trusted.
-	for _, path := range slices.DeleteFunc(files, func(path string) bool { return path == "" || !l.holds(path) }) {
-		described.Covers = append(described.Covers, path)
-		digest = digestOf([]byte(digest), []byte(path), checksumOf(path))
+	for _, path := range slices.DeleteFunc(files, func(path string) bool { return path == "" }) {
+		path = paths.Abs("", path)
+		// A file outside the project is not the project's to change, and is not read before the part is trusted.
+		// The project does decide which file its link leads to.
+		if inside, _ := filepath.Rel(l.root, path); l.holds(path) {
+			described.Covers = append(described.Covers, path)
+			digest = digestOf([]byte(digest), []byte(path), checksumOf(path))
+		} else if target := targetOf(path); filepath.IsLocal(inside) && target != path {
+			described.links = append(described.links, [2]string{path, target})
+			digest = digestOf([]byte(digest), []byte(path), []byte(target))
+		}
 	}
 	pins, _ := json.Marshal(pinned)
 	described.DigestWithoutLock, described.Digest = digest, digestOf([]byte(digest), pins)

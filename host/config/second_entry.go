@@ -24,17 +24,28 @@ func (g guardedServer) refusal() error {
 	return fmt.Errorf(message, g.entry.Name, g.entry.Pos)
 }
 
+// guardedServers has the entries of each server.
+type guardedServers map[identity][]guardedServer
+
+// at returns the entries of the servers that an address leads to.
+func (all guardedServers) at(a Address) (found []guardedServer) {
+	for _, id := range identitiesIn(a) {
+		found = append(found, all[id]...)
+	}
+	return found
+}
+
 // guardedServers returns the entries that are restricted once the layer has been added.
-func (m *merger) guardedServers() (guarded []guardedServer) {
+func (m *merger) guardedServers() guardedServers {
 	if m.layer.Kind == ProjectLayer || m.layer.Kind == NamedLayer { // No layer is below it.
 		return nil
 	}
-	byName := m.config.guardsByName()
+	guarded, byName := guardedServers{}, m.config.guardsByName()
 	for _, s := range m.config.Servers {
 		address, _ := addressOf(s)
 		g := guardedServer{entry: s, identity: identityOf(address), isNamedByGuards: byName(s)}
 		if g.isNamedByGuards || m.isRestricted(s) {
-			guarded = append(guarded, g)
+			guarded[g.identity] = append(guarded[g.identity], g)
 		}
 	}
 	return guarded
@@ -70,6 +81,7 @@ func (c *Config) guardsByName() func(Server) bool {
 		isPrefixed := func(p Pattern) bool { return speller.IsPrefixed(p.String()) }
 		own := slices.Concat(s.Tools.Exclude, s.Tools.Approve, s.Prompts.Exclude)
 		renamesGuarded := len(s.Tools.Rename) > 0 && len(c.Rules)+len(c.Clients) > 0
-		return readsAnyName || renamesGuarded || slices.ContainsFunc(patterns, mayMatch) || slices.ContainsFunc(own, isPrefixed)
+		return readsAnyName || renamesGuarded ||
+			slices.ContainsFunc(own, isPrefixed) || slices.ContainsFunc(patterns, mayMatch)
 	}
 }

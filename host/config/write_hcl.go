@@ -27,8 +27,17 @@ type hclWriter struct {
 	describes bool
 	// annotate, if set, returns the comment for the key at a path. A block has no value.
 	annotate func(path, value string) string
+	// written, if set, reports whether a block's key is to be written even with its default.
+	written func(path string) bool
 	// inside has the headers of the blocks that are open.
 	inside []string
+}
+
+func (w *hclWriter) pathOf(key string) string { return strings.Join(append(w.inside, key), "/") }
+
+// hasWritten goes by the path below the outermost block, whose label may be spelt in more than one way.
+func (w *hclWriter) hasWritten(key string) bool {
+	return w.written != nil && len(w.inside) > 0 && w.written(strings.TrimPrefix(w.pathOf(key), w.inside[0]))
 }
 
 // comment returns what follows the first line of a key.
@@ -36,7 +45,7 @@ func (w *hclWriter) comment(key, value string) string {
 	if w.annotate == nil {
 		return ""
 	}
-	if text := w.annotate(strings.Join(append(w.inside, key), "/"), value); text != "" {
+	if text := w.annotate(w.pathOf(key), value); text != "" {
 		return " # " + text
 	}
 	return ""

@@ -25,7 +25,7 @@ type Choice struct {
 type Places struct {
 	// System and Extra are the managed files. Each is empty if there is none.
 	System, Extra string
-	// Main is the file that was named, or else the user's, which need not exist.
+	// Main is the file that was named, or else the user's, which need not exist. It may be a managed file.
 	Main    string
 	IsNamed bool
 	// Project is empty if there is none. Root is the folder that its files must stay in.
@@ -48,11 +48,16 @@ func Find(c Choice) (Places, error) {
 		}
 	}
 	p.Main = absolute(p.Main)
-	if system := systemFile(); mayExist(system) && !sameFile(system, p.Main) {
+	if system := systemFile(); mayExist(system) {
 		p.System = system
 	}
-	if extra := os.Getenv(ManagedVariable); extra != "" && !sameFile(extra, p.System) && !sameFile(extra, p.Main) {
+	if extra := os.Getenv(ManagedVariable); extra != "" && !sameFile(extra, p.System) {
 		p.Extra = absolute(extra)
+	}
+	for _, managed := range []string{p.System, p.Extra} {
+		if sameFile(managed, p.Main) { // By another path, it would include other files.
+			p.Main = managed
+		}
 	}
 	if !p.IsNamed && !c.NoProject {
 		p = p.In(c.Folder)
