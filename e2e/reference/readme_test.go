@@ -31,7 +31,7 @@ func TestTheReadmeShowsRealOutput(t *testing.T) {
 
 	unnamed := func(args ...string) *exec.Cmd {
 		cmd := p.mooring(args...)
-		cmd.Env = append(cmd.Env, "MOORING_CONFIG=", "XDG_CONFIG_HOME="+t.TempDir())
+		cmd.Env = append(cmd.Env, "MOORING_CONFIG=", "XDG_CONFIG_HOME="+above, "MOORING_STATE_DIR="+filepath.Join(above, "state"))
 		return cmd
 	}
 	output(t, unnamed("trust", "--yes"), 0)

@@ -84,7 +84,8 @@ func runsTheReadmesStart(t *testing.T, mooring string) {
 	_, start, _ := strings.Cut(expect.File(t, inCheckout(t, "README.md")), "```sh\n")
 	start, _, _ = strings.Cut(start, "```")
 	printed := user.run("sh", "-ec", fmt.Sprintf("mooring() { %q \"$@\"; }\n%s", mooring, start))
-	expect.Contains(t, printed, "fs_read_text_file")
+	expect.Contains(t, printed, "fs ", "claude-code")
+	expect.Contains(t, user.run(mooring, "tools"), "fs_read_text_file")
 	expect.Contains(t, expect.File(t, agentFile), mooring)
 }
 

@@ -46,6 +46,7 @@ type machine struct {
 func newMachine(t *testing.T) machine {
 	home := expect.Value(os.MkdirTemp("", "home"))(t) //nolint:usetesting // GnuPG's sockets need a short path.
 	t.Cleanup(func() { _ = os.RemoveAll(home) })
+	expect.Written(t, home+"/mooring.hcl", "")
 	return machine{t, home, new(expect.Buffer)}
 }
 
