@@ -20,19 +20,19 @@ func withSortedInstructions(_ *testing.T, request string) string {
 	})
 }
 
-func TestGeminiNoticesNothing(t *testing.T) {
-	comparison{
-		name: "gemini", config: ".gemini/settings.json", api: generateContent, hasInstructions: true, staying: 1,
-		inFixedOrder: withSortedInstructions,
-		hidden:       []string{"paused_where"},
-		env:          []string{"GEMINI_API_KEY=mock", "GOOGLE_GEMINI_BASE_URL=@MODEL@"},
-		command:      func(*machine) []string { return []string{abs("node_modules/.bin/gemini"), "--prompt", prompt} },
-		steps: []expectation{
-			{step{tool: "notes_look", text: "i"}, "DATABASE_URL=" + databaseURL},
-			{step{tool: "slow_look", text: "j"}, "DATABASE_URL=, GITHUB_TOKEN=,"},
-		},
-	}.test(t)
+var geminiComparison = comparison{
+	name: "gemini", config: ".gemini/settings.json", api: generateContent, hasInstructions: true, staying: 1,
+	inFixedOrder: withSortedInstructions,
+	hidden:       []string{"paused_where"},
+	env:          []string{"GEMINI_API_KEY=mock", "GOOGLE_GEMINI_BASE_URL=@MODEL@"},
+	command:      func(*machine) []string { return []string{abs("node_modules/.bin/gemini"), "--prompt", prompt} },
+	steps: []expectation{
+		{step{tool: "notes_look", text: "i"}, "DATABASE_URL=" + databaseURL},
+		{step{tool: "slow_look", text: "j"}, "DATABASE_URL=, GITHUB_TOKEN=,"},
+	},
 }
+
+func TestGeminiNoticesNothing(t *testing.T) { geminiComparison.test(t) }
 
 func TestApprovalBesideGemini(t *testing.T) {
 	const client = "gemini-cli-mcp-client"

@@ -116,7 +116,12 @@ func (m *machine) run(dir, program string, args ...string) string {
 // mooring runs in the home, so that only the agent can have named the project.
 func (m *machine) mooring(args ...string) string {
 	m.t.Helper()
-	return m.run(m.home, abs("../../bin/mooring"), args...)
+	return m.mooringIn(m.home, args...)
+}
+
+func (m *machine) mooringIn(folder string, args ...string) string {
+	m.t.Helper()
+	return m.run(folder, abs("../../bin/mooring"), args...)
 }
 
 // journal returns a line for each call that reached a server.

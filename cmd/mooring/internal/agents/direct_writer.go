@@ -35,8 +35,8 @@ type directWriter struct {
 }
 
 func newDirectWriter(a Agent, cfg *config.Config, keychain Keychain) *directWriter {
-	w := &directWriter{dialect: a.dialect, config: cfg, servers: serversByName(cfg), keychain: keychain, project: a.project}
-	if w.project == "" {
+	w := &directWriter{dialect: a.dialect, config: cfg, servers: serversByName(cfg), keychain: keychain}
+	if w.project = a.project; w.project == "" {
 		w.inFile = merge.StoredVariables(cfg)
 	}
 	return w

@@ -75,7 +75,8 @@ func (pp projectPlan) settle(e entry) {
 	case isOwn && (!wasAdded || pp.isWanted(s)):
 		pp.refresh(e, l, s)
 	case len(l.onlyIn) > 1:
-		l.onlyIn = slices.DeleteFunc(slices.Clone(l.onlyIn), func(folder string) bool { return folder == pp.project.Folder })
+		isThisProject := func(folder string) bool { return folder == pp.project.Folder }
+		l.onlyIn = slices.DeleteFunc(slices.Clone(l.onlyIn), isThisProject)
 		p.refresh(e, l, nil, nil)
 	case wasAdded || p.focus != "":
 		p.remove(member{entry: e, server: l.server})

@@ -67,7 +67,7 @@ func (a Agent) InProject(folder string) (Agent, error) {
 	}
 	for _, path := range a.files {
 		if f, err := edit.Read(path); err == nil && f.Target() != path {
-			return a, fmt.Errorf("%s is behind a link, which a project could point anywhere; make it a plain file", path)
+			return a, fmt.Errorf("%s is behind a link, which could lead anywhere; make it a plain file", path)
 		}
 	}
 	// What is committed must not depend on the person's own settings, nor on their other projects.

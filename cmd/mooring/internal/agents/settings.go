@@ -157,7 +157,9 @@ var (
 // namingCombined returns a file that names the combined entry or its tools, or "". It also reports whether the file
 // may restrict them.
 func (s settings) namingCombined() (path string, mayRestrict bool) {
-	restricts := func(_, text string) bool { return combinedEntry().MatchString(allowList().ReplaceAllString(text, "")) }
+	restricts := func(_, text string) bool {
+		return combinedEntry().MatchString(allowList().ReplaceAllString(text, ""))
+	}
 	if path := s.find(restricts); path != "" {
 		return path, true
 	}

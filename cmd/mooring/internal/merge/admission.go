@@ -12,13 +12,14 @@ import (
 // Admit returns a new entry as the layers above would have it, with its credentials in place. It fails if one of those
 // layers refuses the entry, or if the project has a block of that name which waits for trust.
 func (t *Target) Admit(e Entry) (config.Server, error) {
-	if e.runsFromFolder && !t.Layer.IsProject() {
+	switch {
+	case e.runsFromFolder && !t.Layer.IsProject():
 		const text = "server %q runs a program of %s by a relative path, which in another folder would be another " +
 			"program; make that path absolute, or import without -c"
 		return e.Server, fmt.Errorf(text, e.Name, e.from.Folder)
-	} else if len(t.Config.Layers()) < 2 && !t.Layer.IsProject() {
+	case len(t.Config.Layers()) < 2 && !t.Layer.IsProject():
 		return e.Server, nil
-	} else if Waits(t.Config, e.Name) {
+	case Waits(t.Config, e.Name):
 		const text = "%s has a server %q that waits for trust; choose another name, or first run mooring trust"
 		return e.Server, fmt.Errorf(text, t.file.Path, e.Name)
 	}

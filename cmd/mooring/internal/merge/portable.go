@@ -61,7 +61,8 @@ type pathMover struct {
 	unmoved    []string
 }
 
-// move takes a value that may be a path, or an option such as --config=PATH. A relative result starts at the caller's folder.
+// move takes a value that may be a path, or an option such as --config=PATH.
+// A relative result starts at the caller's folder.
 func (p *pathMover) move(v config.Value) config.Value {
 	path, _ := v.Literal()
 	option := ""

@@ -123,7 +123,7 @@ func (f *editFlags) projectFolder(env *command.Env) (string, error) {
 	return filepath.Dir(layer.Path), err
 }
 
-// ownServersOfProject returns a config with only those servers that its project defines, since other people lack the rest.
+// ownServersOfProject returns a config with only those servers that its project defines.
 func ownServersOfProject(cfg *config.Config) *config.Config {
 	own, layer := *cfg, cfg.ProjectLayer()
 	own.Servers = slices.DeleteFunc(slices.Clone(cfg.Servers), func(s config.Server) bool {

@@ -62,7 +62,8 @@ func runList(_ context.Context, env *command.Env, _ []string) error {
 	for _, s := range cfg.Servers {
 		servers = append(servers, listedServer{
 			Name: s.Name, Source: cmp.Or(s.Pos.File, cfg.Path), Scope: s.Scope.String(), Enabled: !s.Disabled,
-			DisabledFor: show.OrEmpty(s.DisabledFor), Agents: show.OrEmpty(users[s.Name]), Refused: show.ErrorText(s.Err),
+			DisabledFor: show.OrEmpty(s.DisabledFor), Agents: show.OrEmpty(users[s.Name]),
+			Refused: show.ErrorText(s.Err),
 		})
 	}
 	waiting := waitingParts(cfg)
