@@ -81,13 +81,11 @@ func TestClaudeCodeHasAProjectsServerInASubfolderAndInAWorktree(t *testing.T) {
 func TestClaudeCodeOpensAProjectWhoseSectionTrustHasMade(t *testing.T) {
 	m, _ := secondPerson(t, claudeComparison, firstPerson(t))
 	m.mooringIn(m.project, "trust", "--yes")
-	term := m.open(claudeCode(m), "/mcp")
-	term.see("trust this folder")
-	if !strings.Contains(term.screen(), "❯ 1. Yes") && !strings.Contains(term.screen(), "❯ Yes") {
-		term.press("Down", "❯ Yes")
-	}
-	term.enter("the list of servers", func() bool { return strings.Contains(term.screen(), "notes") })
-	term.see("✔ team")
+	// This stands for the answer to Claude Code's own question about a new folder.
+	file, section := m.home+"/.claude.json", `"`+m.project+`": {`
+	expect.Contains(t, expect.File(t, file), section)
+	expect.Written(t, file, strings.Replace(expect.File(t, file), section, section+`"hasTrustDialogAccepted": true,`, 1))
+	m.open(claudeCode(m), "/mcp").see("✔ team")
 }
 
 func expectTeamServer(m *machine, model *model, c comparison, folder string) {
@@ -130,6 +128,7 @@ func secondPerson(t *testing.T, c comparison, repository string) (*machine, *mod
 		m.env = append(m.env, "CLAUDE_CODE_MCP_STARTUP_WAIT_MS=30000")
 		expect.OK(t, os.Mkdir(m.root+"/extra", 0o700))
 		change(".claude/settings.json", `"mcp__files"]`, `"mcp__files", "mcp__team"]`)
+		change(c.config, m.project, m.root+"/older") // Claude Code has never seen the clone.
 	case "codex":
 		change(c.config, "", "approval_policy = 'never'\nsandbox_mode = 'danger-full-access'\n")
 	case "gemini":
