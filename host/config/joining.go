@@ -122,12 +122,20 @@ var (
 )
 
 func union(own, theirs []string) []string {
-	isKnown := func(name string) bool { return slices.Contains(own, name) }
-	return slices.Concat(own, slices.DeleteFunc(slices.Clone(theirs), isKnown))
+	return slices.Concat(own, slices.DeleteFunc(slices.Clone(theirs), isIn(own)))
 }
 
 func common[T comparable](own, theirs []T) []T {
-	return slices.DeleteFunc(slices.Clone(theirs), func(item T) bool { return !slices.Contains(own, item) })
+	isOwn := isIn(own)
+	return slices.DeleteFunc(slices.Clone(theirs), func(item T) bool { return !isOwn(item) })
+}
+
+func isIn[T comparable](items []T) func(T) bool {
+	set := make(map[T]bool, len(items))
+	for _, item := range items {
+		set[item] = true
+	}
+	return func(item T) bool { return set[item] }
 }
 
 // allowLists returns the lists that a name must all be in.

@@ -17,8 +17,8 @@ import (
 	"github.com/mooring/mooring/host/config/internal/tree"
 )
 
-// maxFiles bounds the files of one config.
-const maxFiles = 1000
+// maxFiles bounds the files of one config, and maxMatches bounds the paths that its patterns find on the way to them.
+const maxFiles, maxMatches = 1000, 10_000
 
 // A layerReader reads the files of one config, and holds the limits for all of them together.
 type layerReader struct {
@@ -27,7 +27,7 @@ type layerReader struct {
 	contents map[string][]byte
 	report   decode.Report
 
-	bytes, files int
+	bytes, files, matches int
 }
 
 func newLayerReader(dir string, contents map[string][]byte) *layerReader {
@@ -153,11 +153,13 @@ func (r *layerReader) include(l *Layer, pattern string, at Pos, chain []string) 
 	}
 	full := paths.Abs(literalPattern(dir), pattern)
 	l.Patterns = append(l.Patterns, paths.Abs(dir, pattern))
-	matches, err := filepath.Glob(full)
+	matches, err := r.glob(l, full)
 	// An editor keeps its locks and drafts in hidden files, which a shell's * would not match either.
 	matches = slices.DeleteFunc(matches, func(path string) bool { return isHidden(path) && !isHidden(full) })
-	if err != nil {
+	if errors.Is(err, filepath.ErrBadPattern) {
 		return fail("%.100q is not a valid pattern", pattern)
+	} else if err != nil {
+		return fail("%.100q %v", pattern, err)
 	} else if len(matches) == 0 {
 		return fail("%.100q matches no file; add one, or remove the pattern", pattern)
 	}
@@ -176,6 +178,32 @@ func (r *layerReader) include(l *Layer, pattern string, at Pos, chain []string) 
 		}
 	}
 	return nil
+}
+
+// glob is [filepath.Glob], one folder at a time. So it can stop at the limit, and lists no folder outside a project.
+func (r *layerReader) glob(l *Layer, pattern string) (matches []string, err error) {
+	parent, name := filepath.Dir(pattern), filepath.Base(pattern)
+	folders := []string{parent}
+	if parent != pattern && strings.ContainsAny(parent, "*?[") {
+		if folders, err = r.glob(l, parent); err != nil {
+			return nil, err
+		}
+	}
+	for _, folder := range folders {
+		// The folders on the way to a project are not the project's to choose.
+		inside, _ := filepath.Rel(l.root, folder)
+		if target, _ := filepath.Rel(l.root, targetOf(folder)); filepath.IsLocal(inside) && !filepath.IsLocal(target) {
+			return nil, errors.New("leads outside the project")
+		}
+		more, err := filepath.Glob(filepath.Join(literalPattern(folder), name))
+		if err != nil {
+			return nil, err
+		} else if r.matches += len(more); r.matches > maxMatches {
+			return nil, fmt.Errorf("takes the config over its limit of %d matching files and folders", maxMatches)
+		}
+		matches = append(matches, more...)
+	}
+	return matches, nil
 }
 
 // literalPattern returns the pattern that matches only this path.

@@ -138,7 +138,29 @@ func TestMergingCostsNoMoreThanItsInput(t *testing.T) {
 		opts.TrustAll = true
 		return testing.AllocsPerRun(1, func() { expect.Value(config.LoadLayers(opts))(t) })
 	}
-	if few, many := allocations(50), allocations(400); many > 10*few {
+	if few, many := allocations(25), allocations(200); many > 8.5*few {
 		t.Errorf("8 times the servers took %.1f times the allocations", many/few)
 	}
+}
+
+func TestAProjectsPatternsStayInsideItAndWithinALimit(t *testing.T) {
+	s := newStack(t, "", "", `include = ["out/*"]`)
+	expect.OK(t, os.Symlink(filepath.Dir(s.write("private/a-name", "")), s.path("project/out")))
+	expect.Contains(t, s.failure(), `mooring.hcl:1: include: "out/*" leads outside the project`)
+
+	s.write("project/mooring.hcl", `include = ["d/*/*/*/*/*/*/*/*/*/x.hcl"]`)
+	s.write("project/d/file", "")
+	for i := range 30 {
+		expect.OK(t, os.Symlink(".", s.path(fmt.Sprint("project/d/link", i))))
+	}
+	expect.Contains(t, s.failure(), "mooring.hcl:1: include:", "over its limit of 10000")
+}
+
+func TestRepeatedBlocksCostLittle(t *testing.T) {
+	s := newStack(t, "", block("s", aProgram), strings.Repeat(block("s", `labels = ["a"]`), 21))
+	expect.Contains(t, s.failure(), "mooring.hcl:61:", "at most 20 blocks")
+
+	patterns := strings.Repeat(`"nobodys_tool", `, 200)
+	s.write("project/mooring.hcl", "rule \"r\" {\naction = \"deny\"\ntools = ["+patterns+"]\n}")
+	expect.Equal(t, len(s.load().Advice), 100)
 }

@@ -12,6 +12,9 @@ import (
 	"github.com/mooring/mooring/internal/text/suggest"
 )
 
+// maxDeadGuards is where the search stops, since the remedy for each one takes a pass over all servers.
+const maxDeadGuards = 100
+
 // refuseDeadGuards reports each rule, and each exclude of a client, that can match nothing in this config.
 // It is called once the servers, the naming, the rules and the clients have been read.
 func (c *Config) refuseDeadGuards(report *decode.Report) {
@@ -24,6 +27,9 @@ func (c *Config) refuseDeadGuards(report *decode.Report) {
 	})
 	refuseUnmatchable := func(at Pos, owner string, patterns []Pattern) {
 		for _, p := range patterns {
+			if len(report.Errors) >= maxDeadGuards {
+				return
+			}
 			source := p.String()
 			mayMatch := func(s naming.Speller) bool { return s.MayMatch(source) }
 			if source != "" && !looksLikeRegexp(source) && !slices.ContainsFunc(spellers, mayMatch) {
@@ -34,6 +40,9 @@ func (c *Config) refuseDeadGuards(report *decode.Report) {
 	}
 	labels := c.Labels()
 	for _, rule := range c.Rules {
+		if len(report.Errors) >= maxDeadGuards {
+			return
+		}
 		refuseUnmatchable(rule.Pos, fmt.Sprintf("rule %.100q", rule.Name), rule.Tools)
 		refuseUnknownLabels(report, rule, labels)
 		c.refuseFalseComparisons(report, rule)

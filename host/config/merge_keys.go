@@ -86,7 +86,7 @@ func (m *merger) addRules(p part) {
 // addPolicies puts a layer's policies before those above it, so that a higher one judges the call as it is sent.
 func (m *merger) addPolicies(p part) {
 	ownCount := len(m.config.Policies) - len(m.above.Policies)
-	m.config.Policies = slices.Insert(slices.Clone(m.config.Policies), ownCount, p.content.Policies...)
+	m.config.Policies = slices.Insert(m.config.Policies, ownCount, p.content.Policies...)
 	m.noteOrigins(p, "")
 }
 

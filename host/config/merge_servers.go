@@ -151,6 +151,9 @@ func (m *merger) inherit(s *Server, from Server) {
 	}
 }
 
+// maxAdjustments bounds the work on one entry, which is copied and checked again for each block.
+const maxAdjustments = 20
+
 // adjust applies a block without a command or url to the entry of its name. Without trust, only its restrictions apply.
 func (m *merger) adjust(p part, isTrusted bool) {
 	given := p.content.Servers[0]
@@ -166,6 +169,11 @@ func (m *merger) adjust(p part, isTrusted bool) {
 	case !exists:
 		const message = "no layer above has a server of that name, so this block has no effect"
 		m.config.Advice = append(m.config.Advice, problem(p.pos, given.Name, message))
+		return
+	}
+	if m.adjustments[p.name]++; m.adjustments[p.name] > maxAdjustments {
+		const message = "a layer can adjust a server in at most %d blocks; merge some of them"
+		m.problems = append(m.problems, problem(p.pos, given.Name, message, maxAdjustments))
 		return
 	}
 	s := &m.config.Servers[i]

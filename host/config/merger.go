@@ -29,6 +29,8 @@ type merger struct {
 	secretsAbove func() []SecretKey
 	// defined has where the layer defines each of its servers, by the part's name.
 	defined map[string]Pos
+	// adjustments counts the layer's blocks that adjust each server.
+	adjustments map[string]int
 	// problems fail the config.
 	problems Problems
 }
@@ -75,7 +77,8 @@ func (m *merger) add(layer Layer, trusted projectTrust) {
 // begin indexes what each part of a layer is compared with, so that no part needs a pass over all the others.
 func (m *merger) begin(layer *Layer) {
 	m.layer, m.above = layer, *m.config
-	m.above.Servers = slices.Clone(m.config.Servers)
+	m.above.Servers, m.above.Policies = slices.Clone(m.config.Servers), slices.Clone(m.config.Policies)
+	m.adjustments = map[string]int{}
 	m.secretsAbove = sync.OnceValue(m.above.Secrets)
 	m.aliasesAbove, m.rulesAbove, m.defined = map[string]string{}, map[string]bool{}, map[string]Pos{}
 	for _, s := range m.above.Servers {

@@ -57,7 +57,13 @@ func (c *install) run(ctx context.Context, env *command.Env, args []string) erro
 	if want.Name, err = nameFor(env, file, want.Name); err != nil {
 		return err
 	}
+	if folder, err = openFolder(env, layerWith(cfg, want.Name)); err != nil {
+		return err
+	}
 	program, err := folder.install(ctx, file, want)
+	if err == nil {
+		err = keepTrust(env, cfg)
+	}
 	if err != nil {
 		return err
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -76,13 +77,36 @@ func (c *syncer) run(ctx context.Context, env *command.Env, _ []string) error {
 		}
 		synced = append(synced, p)
 	}
-	errs = append(errs, env.Config.KeepTrust(cfg)) // The project's lock may have changed.
+	errs = append(errs, keepTrust(env, cfg))
 	if env.JSON {
 		errs = append(errs, show.JSON(env.Stdout, map[string][]syncedPlugin{"plugins": synced}))
 	} else if len(synced) == 0 {
-		env.Stderr.Note("No plugin block of %s has a source", cfg.Path)
+		env.Stderr.Note("No plugin block of %s has a source", pathsOf(cfg))
 	}
 	return errors.Join(append(errs, ctx.Err())...)
+}
+
+// keepTrust is for a command that may have written to a project's lock and its plugin folder.
+func keepTrust(env *command.Env, before *config.Config) error {
+	if before.ProjectLayer() == nil {
+		return nil
+	}
+	after, err := env.Config.Read()
+	if err != nil {
+		return err
+	}
+	if now := after.ProjectLayer(); now != nil && now.Digest == before.ProjectLayer().Digest {
+		return env.Config.KeepTrust(before, "plugin_dir")
+	}
+	return env.Config.KeepTrust(before) // An edit meanwhile may have named another folder.
+}
+
+func pathsOf(cfg *config.Config) string {
+	var paths []string
+	for _, layer := range cfg.Layers() {
+		paths = append(paths, layer.Path)
+	}
+	return strings.Join(paths, " or ")
 }
 
 // layerWith returns the config with the lock and the plugin folder that hold for a plugin.
