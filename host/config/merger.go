@@ -168,7 +168,7 @@ func (m *merger) checkGuards() {
 	own := *m.config
 	own.Rules, own.Clients = own.Rules[len(m.above.Rules):], own.Clients[len(m.above.Clients):]
 	var report decode.Report
-	own.refuseDeadGuards(&report)
+	refuseDeadGuards(&report, &own)
 	if m.isMain() {
 		m.problems = append(m.problems, problemsOf(report.Errors)...)
 	} else {

@@ -86,7 +86,7 @@ func (c *Config) storeFaults() (fs faults) {
 		declared[store.name()] = true
 	}
 	for _, name := range c.StoreNames() {
-		if c.storeNeeds(name, name, map[string]bool{}) {
+		if storeNeeds(c, name, name, map[string]bool{}) {
 			fs.addAt(c.Store(name).Pos, "the store %q cannot be opened without one of its own secrets", name)
 		}
 	}
@@ -114,7 +114,7 @@ func (c *Config) unknownStoreFaults() (fs faults) {
 }
 
 // storeNeeds reports whether opening a store takes a secret of another store, directly or through a third.
-func (c *Config) storeNeeds(store, other string, visited map[string]bool) bool {
+func storeNeeds(c *Config, store, other string, visited map[string]bool) bool {
 	use := c.Store(store)
 	if use == nil || visited[store] {
 		return false
@@ -127,7 +127,7 @@ func (c *Config) storeNeeds(store, other string, visited map[string]bool) bool {
 		}
 	}
 	return slices.ContainsFunc(secretsIn(values), func(k SecretKey) bool {
-		return k.Store == other || c.storeNeeds(k.Store, other, visited)
+		return k.Store == other || storeNeeds(c, k.Store, other, visited)
 	})
 }
 
