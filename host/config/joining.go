@@ -3,6 +3,7 @@ package config
 import (
 	"cmp"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 )
@@ -22,7 +23,7 @@ type joining struct {
 
 // fieldOf returns one of the fields of the model that hold a key.
 func fieldOf[T any](b binding, i int) *T {
-	field, _ := b.targets[i].Addr().Interface().(*T)
+	field, _ := reflect.TypeAssert[*T](b.targets[i].Addr())
 	return field
 }
 
@@ -62,7 +63,9 @@ var (
 
 	moreApproval = restriction(func(own, theirs Approval) (Approval, bool) { return max(own, theirs), theirs < own })
 	moreNames    = restriction(func(own, theirs []string) ([]string, bool) { return union(own, theirs), false })
-	morePatterns = restriction(func(own, theirs []Pattern) ([]Pattern, bool) { return slices.Concat(own, theirs), false })
+	morePatterns = restriction(func(own, theirs []Pattern) ([]Pattern, bool) {
+		return slices.Concat(own, theirs), false
+	})
 
 	// everyAllowList keeps each layer's list, since a name must be in all of them.
 	everyAllowList = joining{restricts: true, join: func(own, theirs binding) bool {
@@ -115,7 +118,9 @@ var (
 			return false
 		},
 		replaces: func(own, theirs binding) bool {
-			folded := func(b binding) []string { return each(sortedKeys(*fieldOf[map[string]Value](b, 0)), strings.ToLower) }
+			folded := func(b binding) []string {
+				return each(sortedKeys(*fieldOf[map[string]Value](b, 0)), strings.ToLower)
+			}
 			return len(common(folded(own), folded(theirs))) > 0
 		},
 	}

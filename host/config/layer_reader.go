@@ -156,11 +156,12 @@ func (r *layerReader) include(l *Layer, pattern string, at Pos, chain []string) 
 	matches, err := r.glob(l, full)
 	// An editor keeps its locks and drafts in hidden files, which a shell's * would not match either.
 	matches = slices.DeleteFunc(matches, func(path string) bool { return isHidden(path) && !isHidden(full) })
-	if errors.Is(err, filepath.ErrBadPattern) {
+	switch {
+	case errors.Is(err, filepath.ErrBadPattern):
 		return fail("%.100q is not a valid pattern", pattern)
-	} else if err != nil {
+	case err != nil:
 		return fail("%.100q %v", pattern, err)
-	} else if len(matches) == 0 {
+	case len(matches) == 0:
 		return fail("%.100q matches no file; add one, or remove the pattern", pattern)
 	}
 	for _, path := range matches {

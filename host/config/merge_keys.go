@@ -126,11 +126,12 @@ func (m *merger) addStores(p part) {
 
 // addClients lets one layer alone say who may use the endpoint, since a further client would widen that.
 func (m *merger) addClients(p part) {
-	if len(m.above.Clients) > 0 || m.above.OIDC != nil {
+	switch {
+	case len(m.above.Clients) > 0 || m.above.OIDC != nil:
 		m.refuse(p.pos, "", "%s is left out, since a layer above says who may use mooring serve", p.name)
-	} else if p.key == "oidc" {
+	case p.key == "oidc":
 		m.setOnce(p)
-	} else {
+	default:
 		m.config.Clients = append(m.config.Clients, p.content.Clients...)
 		m.noteOrigins(p, "")
 	}

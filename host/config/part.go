@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/mooring/mooring/host/config/internal/decode"
@@ -80,11 +81,7 @@ func rowOf(name string) string {
 }
 
 func headerOf(f tree.Field) string {
-	header := f.Key
-	for _, label := range f.Labels {
-		header += fmt.Sprintf(" %q", label)
-	}
-	return header
+	return strings.Join(append([]string{f.Key}, each(f.Labels, strconv.Quote)...), " ")
 }
 
 // note adds the keys of a section, and returns the section's source.

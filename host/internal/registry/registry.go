@@ -37,7 +37,8 @@ func Read(cfg *config.Config, bundle sdk.Bundle) (_ *Registry, err error) {
 		return nil, err
 	}
 	for _, layer := range cfg.Layers() {
-		isUsed := layer.HasPlugins() || slices.ContainsFunc(cfg.Servers, func(s config.Server) bool { return s.Layer == layer.Path })
+		isOwn := func(s config.Server) bool { return s.Layer == layer.Path }
+		isUsed := layer.HasPlugins() || slices.ContainsFunc(cfg.Servers, isOwn)
 		if isUsed && layer.Path != cfg.Path {
 			if r.OtherLocks[layer.Path], err = lockfile.Read(lockfile.Path(layer.Path)); err != nil {
 				return nil, err

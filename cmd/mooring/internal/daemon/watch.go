@@ -116,7 +116,8 @@ func watchFiles(watcher *fsnotify.Watcher, cfg *config.Config) (watchedFiles, er
 	dirs, paths := []string{dropped}, map[string]change{}
 	for _, layer := range cfg.Layers() {
 		dirs = append(dirs, layer.PluginDir)
-		for _, path := range slices.Concat(layer.Files, layer.Patterns, []string{lockfile.Path(layer.Path), layer.VariablesFile}) {
+		others := []string{lockfile.Path(layer.Path), layer.VariablesFile}
+		for _, path := range slices.Concat(layer.Files, layer.Patterns, others) {
 			target, _ := filepath.EvalSymlinks(path)
 			paths[path], paths[target] = toConfig, toConfig
 		}

@@ -46,8 +46,7 @@ func (c *install) run(ctx context.Context, env *command.Env, args []string) erro
 	if err != nil {
 		return err
 	}
-	folder, err := openFolder(env, cfg)
-	if err != nil {
+	if _, err := openFolder(env, cfg); err != nil { // It fails before anything is downloaded.
 		return err
 	}
 	file, err := openRelease(ctx, env, location)
@@ -57,7 +56,8 @@ func (c *install) run(ctx context.Context, env *command.Env, args []string) erro
 	if want.Name, err = nameFor(env, file, want.Name); err != nil {
 		return err
 	}
-	if folder, err = openFolder(env, layerWith(cfg, want.Name)); err != nil {
+	folder, err := openFolder(env, layerWith(cfg, want.Name))
+	if err != nil {
 		return err
 	}
 	program, err := folder.install(ctx, file, want)

@@ -50,7 +50,8 @@ func (c *lock) run(ctx context.Context, env *command.Env, _ []string) error {
 	var differences, locks []string
 	for _, layer := range lockable {
 		more, failure := c.compare(ctx, env, layer)
-		differences, locks, err = append(differences, more...), append(locks, lockfile.Path(layer.Path)), errors.Join(err, failure)
+		differences, err = append(differences, more...), errors.Join(err, failure)
+		locks = append(locks, lockfile.Path(layer.Path))
 	}
 	if !c.check {
 		err = errors.Join(err, env.Config.KeepTrust(cfg))
@@ -101,7 +102,8 @@ func lockableLayers(env *command.Env, cfg *config.Config) (all []*config.Config,
 		all = append(all, own)
 	}
 	if all == nil {
-		return nil, errors.New("there is nothing of yours or of the project's to lock; to lock another file, name it with -c")
+		return nil, errors.New("there is nothing of yours or of the project's to lock; " +
+			"to lock another file, name it with -c")
 	}
 	return all, nil
 }
