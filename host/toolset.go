@@ -112,7 +112,8 @@ func (ts *Toolset) As(caller Caller) *Toolset {
 	if now.Subject == was.Subject {
 		as.run = ts.run.in(now.Project, now.ProjectIsRoot)
 	} else {
-		as.run = ts.run.InSession(&Session{ts.run.view().Viewer().Session}).Fork(Caller{Subject: now.Subject, Project: now.Project, ProjectIsRoot: now.ProjectIsRoot})
+		other := Caller{Subject: now.Subject, Project: now.Project, ProjectIsRoot: now.ProjectIsRoot}
+		as.run = ts.run.InSession(&Session{ts.run.view().Viewer().Session}).Fork(other)
 		if !ts.run.opts.Remote { // The calls that a run makes in another's name are still one conversation.
 			as.run.shared.Seen = ts.run.shared.Seen
 		}
