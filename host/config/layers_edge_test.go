@@ -157,8 +157,9 @@ func TestAProjectsPatternsStayInsideItAndWithinALimit(t *testing.T) {
 }
 
 func TestRepeatedBlocksCostLittle(t *testing.T) {
-	s := newStack(t, "", block("s", aProgram), strings.Repeat(block("s", `labels = ["a"]`), 21))
+	s := newStack(t, "", block("s", aProgram), strings.Repeat(block("s", `labels = ["a"]`), 30))
 	expect.Contains(t, s.failure(), "mooring.hcl:61:", "at most 20 blocks")
+	expect.Equal(t, strings.Count(s.failure(), "at most"), 1)
 
 	patterns := strings.Repeat(`"nobodys_tool", `, 200)
 	s.write("project/mooring.hcl", "rule \"r\" {\naction = \"deny\"\ntools = ["+patterns+"]\n}")

@@ -171,9 +171,11 @@ func (m *merger) adjust(p part, isTrusted bool) {
 		m.config.Advice = append(m.config.Advice, problem(p.pos, given.Name, message))
 		return
 	}
-	if m.adjustments[p.name]++; m.adjustments[p.name] > maxAdjustments {
+	if m.adjustments[p.name]++; m.adjustments[p.name] == maxAdjustments+1 {
 		const message = "a layer can adjust a server in at most %d blocks; merge some of them"
 		m.problems = append(m.problems, problem(p.pos, given.Name, message, maxAdjustments))
+	}
+	if m.adjustments[p.name] > maxAdjustments {
 		return
 	}
 	s := &m.config.Servers[i]
