@@ -151,7 +151,8 @@ func TestTheCommandsInAFolderAreOneClientOfTheWorkerAndStartNone(t *testing.T) {
 		_, instance, _ := strings.Cut(d.exits(0, "call", "s_inspect").stdout.String(), `"Instance"`)
 		return instance
 	}
-	expect.Equal(t, instanceOf(d) == instanceOf(d), false)
+	first, second := instanceOf(d), instanceOf(d)
+	expect.Equal(t, first == second, false)
 	s.Expect("start", 2)
 	d.exits(3, "status")
 

@@ -98,14 +98,15 @@ const lookInterval = 500 * time.Millisecond
 // lookAtPlaces returns what changes when a layer comes or goes, or the project's trust does.
 func (d *Daemon) lookAtPlaces() string {
 	places, _ := d.source.Places()
-	seen := fmt.Sprint(places)
+	var seen strings.Builder
+	fmt.Fprint(&seen, places)
 	record, _ := trust.Path(places.Project)
 	for _, path := range []string{places.Main, record} {
 		if info, err := os.Stat(path); err == nil {
-			seen += fmt.Sprint(path, info.Size(), info.ModTime().UnixNano())
+			fmt.Fprint(&seen, path, info.Size(), info.ModTime().UnixNano())
 		}
 	}
-	return seen
+	return seen.String()
 }
 
 // watchedFiles has what a change to each file means, by the file's name or by a pattern for it.
