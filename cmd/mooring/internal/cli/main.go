@@ -22,6 +22,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -43,7 +44,7 @@ func Main(args []string, bundle sdk.Bundle) int {
 	context.AfterFunc(ctx, stop) // A second signal ends the process, and the plugins follow it.
 
 	env := command.NewEnv(bundle)
-	root := newRoot(env)
+	root := newRoot(env, args)
 	root.SetArgs(args)
 	err := root.ExecuteContext(ctx)
 	env.Stderr.Status("")
@@ -55,7 +56,7 @@ func Main(args []string, bundle sdk.Bundle) int {
 	return code
 }
 
-func newRoot(env *command.Env) *cobra.Command {
+func newRoot(env *command.Env, args []string) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "mooring",
 		Short: "Import the tools of MCP servers, call them, and serve them to agents",
@@ -80,10 +81,11 @@ func newRoot(env *command.Env) *cobra.Command {
 		return fmt.Errorf("%w; see: %s --help", err, cmd.CommandPath())
 	})
 	env.AddFlags(root.PersistentFlags())
-	root.AddCommand(use.Commands(env)...)
-	root.AddCommand(setup.Commands(env)...)
-	root.AddCommand(plugin.Commands(env)...)
 	root.AddCommand(serve.Commands(env)...)
+	// An agent runs a serve for each of its entries, and each would keep the other commands in memory.
+	if len(args) == 0 || args[0] != "serve" {
+		root.AddCommand(slices.Concat(use.Commands(env), setup.Commands(env), plugin.Commands(env))...)
+	}
 	explainArguments(root)
 	refuseUnknownTopics(root)
 	return root

@@ -64,19 +64,33 @@ func (at *attachment) relay(ctx context.Context, worker relay.Worker) error {
 	return err
 }
 
-// findRunning attaches an entry of one server to a worker that has the config as it is on disk, or returns nil. It
-// does not parse the config, which would cost each of an agent's entries memory for all the others.
-func (at *attachment) findRunning(ctx context.Context) relay.Worker {
+// findWithoutConfig attaches an entry of one server to a worker that has the config as it is on disk. It does not
+// parse the config, which would cost each of an agent's entries memory for all the others. If it returns nil,
+// the longer way says what is wrong.
+func (at *attachment) findWithoutConfig(ctx context.Context) relay.Worker {
 	places, err := at.env.Config.Places()
 	if err != nil || at.flags.Server == "" || filepath.Ext(places.Main) != ".hcl" || configfile.IsInUseAbove(places) {
 		return nil
 	}
-	for _, client := range control.Shareable(places) {
-		if worker, err := at.dial(ctx, client, places); err == nil {
-			return worker
-		}
+	worker, isAbsent := at.dialRunning(ctx, places)
+	// A person who types the command may have to be asked for trust, so only an agent's entry goes on.
+	if isAbsent && at.flags.Agent != "" && isRegular(places.Main) && ownworker.Start(ctx, places) == nil {
+		worker, _ = at.dialRunning(ctx, places)
 	}
-	return nil // The longer way says what is wrong.
+	return worker
+}
+
+// dialRunning returns the first worker that takes this client, or else whether none is running.
+func (at *attachment) dialRunning(ctx context.Context, places layers.Places) (_ relay.Worker, isAbsent bool) {
+	isAbsent = true
+	for _, client := range control.Shareable(places) {
+		worker, err := at.dial(ctx, client, places)
+		if err == nil {
+			return worker, false
+		}
+		isAbsent = isAbsent && errors.Is(err, control.ErrAbsent)
+	}
+	return nil, isAbsent
 }
 
 // find attaches to the worker that a person has started, or else to that of this build, which it starts if it must.

@@ -100,7 +100,7 @@ func (c *serve) attachOrServe(ctx context.Context, env *command.Env) error {
 	}
 	at, mayAttach := &attachment{env: env, flags: c.flags}, c.flags.Stdio && !env.NoWorker
 	if mayAttach {
-		if worker := at.findRunning(ctx); worker != nil {
+		if worker := at.findWithoutConfig(ctx); worker != nil {
 			return at.relay(ctx, worker)
 		}
 	}
