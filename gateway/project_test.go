@@ -139,7 +139,7 @@ func TestAModernClientGivesItsRootsWithEachCallThatNeedsThem(t *testing.T) {
 func TestEachTokenIsAPersonAndHasNoProject(t *testing.T) {
 	t.Parallel()
 	s := testserver.Start(t, testserver.Stdio)
-	g := newGateway(t, s.Entry("s", `scope = "user"`)+s.Entry("p", perProject))
+	g := newGateway(t, s.PerUser("s")+s.Entry("p", perProject))
 	h := g.Handler(gateway.HandlerOptions{})
 	expect.OK(t, h.SetTokens([]gateway.Token{
 		{Name: "ann", Secret: "ann"}, {Name: "her laptop", Subject: "ann", Secret: "laptop"}, {Name: "bob", Secret: "bob"},

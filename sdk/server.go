@@ -39,14 +39,39 @@ type Command struct {
 	Sandbox *Sandbox
 }
 
-// Sandbox lists what a confined process may reach besides the system's folders.
+// Sandbox lists what a confined process may reach besides the system's folders and its own
+// program. All paths are absolute. Package sandbox enforces it.
 type Sandbox struct {
-	// Read and Write are absolute paths. Write implies Read.
+	// Write implies Read. A Unix socket can be connected to if Write names the socket itself.
 	Read, Write []string
 	// TCP lists the ports that it may connect to or listen on.
 	TCP []uint16
 	// AnyTCP lifts the limit on TCP.
 	AnyTCP bool
+
+	// Only a [Confiner] is trusted to enforce the fields below.
+
+	// Hosts limits all traffic, unless it is nil. An item is a name, "*.domain", "*", an address or
+	// a range of addresses, with an optional port.
+	Hosts []string
+	// Home, unless it is empty, is a folder of the process's own, which it may write. The
+	// process then has its own temporary folder too.
+	Home string
+	// Hidden paths cannot be read or written through a grant of a folder above them, and Guarded
+	// paths cannot be written. That also holds for a path that is made later.
+	Hidden, Guarded []string
+	// ReadOnly paths that exist cannot be written through a grant of a folder above them, where the
+	// process can have namespaces. Unlike Guarded, this lets the process make new files beside them.
+	ReadOnly []string
+	// Isolated means that the process must have namespaces of its own, as it must with Hosts.
+	Isolated bool
+}
+
+// A Contact is a confined process's try to reach a host.
+type Contact struct {
+	// Host is written as an item of [Sandbox.Hosts] that would allow the try.
+	Host    string
+	Refused bool
 }
 
 // TLS names the PEM files for a private CA and a client certificate.

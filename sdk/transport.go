@@ -13,6 +13,13 @@ type Transport interface {
 	Connect(ctx context.Context, link *Link) (Conn, error)
 }
 
+// A Confiner is a [Transport] that enforces every field of a [Sandbox], as package sandbox does.
+// Any other is refused a command whose sandbox needs more than paths and TCP ports.
+type Confiner interface {
+	Transport
+	Confines() bool
+}
+
 // Link is what the host provides for one connection. Its functions are safe for
 // concurrent use.
 type Link struct {
@@ -24,6 +31,9 @@ type Link struct {
 	// than 32 KiB of each end. Of a flood, only the latest lines are passed on.
 	// The last lines logged before Read fails are shown with its error.
 	Log func(line string)
+	// Contact tells the host of a try to reach a host from a sandbox that has [Sandbox.Hosts]. Report a
+	// refusal before the server meets it, so that the host can name it in the call's error.
+	Contact func(Contact)
 	// Authorize gets credentials from the server's auth plugin, and is nil if it
 	// has none. [Link.HTTPClient] calls it as needed. Pass a nil challenge for a
 	// first try, and the server's refusal for each further one; ErrGiveUp means

@@ -55,6 +55,9 @@ func (s *soak) config(absent int) *config.Config {
 	var hcl string
 	for i, server := range s.servers {
 		scope := map[int]string{10: `scope = "project"`, 11: `scope = "user"`, 12: `scope = "user"`}[i]
+		if i > 10 && server.URL == "" { // A child's journal lies outside its home.
+			scope += "\nsandbox { enabled = false }"
+		}
 		if i >= sharedCount {
 			scope += fmt.Sprint("\nmax_instances = ", ownerCount-i/12)
 		}

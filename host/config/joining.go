@@ -79,26 +79,6 @@ var (
 		}
 		return false
 	}}
-
-	// commonGrants goes by the grants as they are written, since a path below a grant may be a link out of it.
-	commonGrants = restriction(func(own, theirs *Sandbox) (*Sandbox, bool) {
-		if own == nil || theirs == nil {
-			return cmp.Or(own, theirs), false
-		}
-		both := &Sandbox{
-			Read:   common(slices.Concat(own.Read, own.Write), theirs.Read),
-			Write:  common(own.Write, theirs.Write),
-			TCP:    common(own.TCP, theirs.TCP),
-			AnyTCP: own.AnyTCP && theirs.AnyTCP,
-		}
-		if own.AnyTCP {
-			both.TCP = theirs.TCP
-		} else if theirs.AnyTCP {
-			both.TCP = own.TCP
-		}
-		lacksPaths := len(both.Read)+len(both.Write) < len(theirs.Read)+len(theirs.Write)
-		return both, lacksPaths || len(both.TCP) < len(theirs.TCP) || theirs.AnyTCP && !own.AnyTCP
-	})
 )
 
 // The joinings that need trust.

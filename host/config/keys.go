@@ -79,7 +79,8 @@ func (s *Server) keys() table {
 		{name: "resources", field: block(&s.Resources, s.Resources.resourceKeys), perCall: true, below: keyByKey},
 		{name: "prompts", field: block(&s.Prompts, s.Prompts.promptKeys), perCall: true, below: keyByKey},
 		{name: "roots", field: block(&s.Roots, s.rootsKeys), below: keyByKey},
-		{name: "sandbox", field: optionalBlock(&s.Sandbox), needs: aCommand, below: commonGrants},
+		{name: "sandbox", field: optionalBlock(&s.Sandbox), needs: aCommand, check: s.sandboxFaults,
+			below: restriction(s.stricterSandbox)},
 		{name: "sampling", field: block(&s.Sampling, s.Sampling.keys), perCall: true, below: keyByKey},
 		{name: "elicitation", field: block(&s.Elicitation, s.Elicitation.keys), perCall: true, below: keyByKey},
 	}
@@ -132,8 +133,11 @@ func (s *Server) rootsKeys() table {
 
 func (s *Sandbox) keys() table {
 	return table{
+		{name: "enabled", field: one(&s.Disabled, asOptOut)},
+		{name: "private_home", field: one(&s.PrivateHome, asOptIn)},
 		{name: "read", field: list(&s.Read, asProjectPath)},
 		{name: "write", field: list(&s.Write, asProjectPath)},
+		{name: "hosts", field: allowList(&s.Hosts, asTrimmedText)},
 		{name: "tcp", field: portsOrAny(&s.TCP, &s.AnyTCP)},
 	}
 }
@@ -185,6 +189,7 @@ func (p *Plugin) keys() table {
 		{name: "sha256", field: one(&p.SHA256, asHex), check: p.checksumFaults},
 		{name: "env", field: namedValues(&p.Env), check: p.envFaults},
 		{name: "pass_env", field: list(&p.PassEnv, asText), check: p.passEnvFaults},
+		{name: "sandbox", field: optionalBlock(&p.Sandbox), check: p.sandboxFaults},
 	}
 }
 

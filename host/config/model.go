@@ -198,14 +198,6 @@ type Elicitation struct {
 	Timeout time.Duration
 }
 
-// Sandbox confines a child process to the given paths and TCP ports.
-type Sandbox struct {
-	// A path in Read or Write may start with ${project()}.
-	Read, Write []string
-	TCP         []uint16
-	AnyTCP      bool
-}
-
 // TLS names the PEM files for a private CA and a client certificate.
 type TLS struct {
 	CAFile, CertFile, KeyFile Value

@@ -27,6 +27,8 @@ type Plugin struct {
 	Version string
 	// PublicKey is the vendor's minisign key.
 	PublicKey string
+	// Sandbox confines the plugin, which keeps its socket and its own state folder.
+	Sandbox *Sandbox
 }
 
 // SourceFor fills in Source for a system, as GOOS and GOARCH name it.

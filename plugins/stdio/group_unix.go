@@ -3,6 +3,7 @@
 package stdio
 
 import (
+	"cmp"
 	"os"
 	"os/exec"
 	"syscall"
@@ -15,7 +16,8 @@ type group struct{ pgid int }
 // startGroup starts cmd in a new session, where it cannot take the terminal or
 // hear its Ctrl-C.
 func startGroup(cmd *exec.Cmd) (group, error) {
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	cmd.SysProcAttr = cmp.Or(cmd.SysProcAttr, new(syscall.SysProcAttr))
+	cmd.SysProcAttr.Setsid = true
 	if err := spawn(cmd); err != nil {
 		return group{}, err
 	}

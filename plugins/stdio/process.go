@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/mooring/mooring/sdk"
+	"github.com/mooring/mooring/sdk/sandbox"
 )
 
 // How long each step of stopping a server waits, at most. The longest path is
@@ -33,7 +34,8 @@ type process struct {
 	swept  chan struct{} // closed once the rest of the group is gone too
 }
 
-func startProcess(ctx context.Context, command *sdk.Command) (*process, error) {
+func startProcess(ctx context.Context, link *sdk.Link) (*process, error) {
+	command := link.Server.Command
 	path, err := findCommand(command)
 	if err != nil {
 		return nil, err
@@ -45,12 +47,7 @@ func startProcess(ctx context.Context, command *sdk.Command) (*process, error) {
 		Dir:  command.Dir,
 	}
 	p := &process{exited: make(chan struct{}), swept: make(chan struct{})}
-	if command.Sandbox != nil {
-		err = startConfined(ctx, cmd, command.Sandbox, p)
-	} else {
-		err = p.start(cmd)
-	}
-	if err != nil {
+	if err := p.start(ctx, cmd, link); err != nil {
 		return nil, fmt.Errorf("cannot start %s: %w", command.Path, err)
 	}
 	return p, nil
@@ -58,33 +55,50 @@ func startProcess(ctx context.Context, command *sdk.Command) (*process, error) {
 
 // start gives cmd pipes that are ours to close. Those of package exec would be
 // closed by Wait, with output still in them.
-func (p *process) start(cmd *exec.Cmd) error {
+func (p *process) start(ctx context.Context, cmd *exec.Cmd, link *sdk.Link) error {
 	inR, inW, inErr := os.Pipe()
 	outR, outW, outErr := os.Pipe()
 	errR, errW, errErr := os.Pipe()
 	defer closeAll(inR, outW, errW)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = inR, outW, errW
+	var wait func() error
 	err := errors.Join(inErr, outErr, errErr)
 	if err == nil {
-		cmd.Stdin, cmd.Stdout, cmd.Stderr = inR, outW, errW
-		p.group, err = startGroup(cmd)
+		cmd, wait, err = p.launch(ctx, cmd, link)
 	}
 	if err != nil {
 		closeAll(inW, outR, errR)
-		if errors.Is(err, fs.ErrNotExist) { // the file itself was there a moment ago
+		return err
+	}
+	p.stdin, p.stdout, p.stderr = inW, &output{file: outR}, &output{file: errR}
+	go p.supervise(cmd, wait)
+	return nil
+}
+
+// launch starts a command, in its sandbox if it has one. It returns what runs, and the way to wait for that.
+func (p *process) launch(ctx context.Context, cmd *exec.Cmd, link *sdk.Link) (*exec.Cmd, func() error, error) {
+	start := func(cmd *exec.Cmd) (err error) {
+		if p.group, err = startGroup(cmd); errors.Is(err, fs.ErrNotExist) { // The file was there a moment ago.
 			return errors.New("its interpreter does not exist: check its #! line")
 		}
 		return withoutPath(err)
 	}
-	p.stdin, p.stdout, p.stderr = inW, &output{file: outR}, &output{file: errR}
-	go p.supervise(cmd)
-	return nil
+	if link.Server.Command.Sandbox == nil {
+		return cmd, cmd.Wait, start(cmd)
+	}
+	opts := sandbox.Options{Proxy: link.Server.Proxy, Contact: link.Contact, Log: link.Log, Start: start}
+	confined, err := sandbox.Start(ctx, cmd, link.Server.Command.Sandbox, opts)
+	if err != nil {
+		return nil, nil, err
+	}
+	return confined.Cmd, confined.Wait, nil
 }
 
 // supervise waits for the server, and then clears away what it left behind.
-func (p *process) supervise(cmd *exec.Cmd) {
+func (p *process) supervise(cmd *exec.Cmd, wait func() error) {
 	defer close(p.swept)
 	awaitExit(cmd.Process.Pid)
-	switch err := cmd.Wait(); {
+	switch err := wait(); {
 	case cmd.ProcessState == nil:
 		p.status = fmt.Errorf("the server was lost: %w", err)
 	case cmd.ProcessState.Exited():

@@ -16,14 +16,11 @@ import (
 	"github.com/mooring/mooring/sdk/serve"
 )
 
-// Plugin returns the plugin. A program that serves it must do so through [Main]
-// for sandboxes to work.
+// Plugin returns the plugin.
 func Plugin() serve.Plugin { return serve.Plugin{Name: "stdio", Transport: &transport{}} }
 
-// Main serves the plugin and exits. In a process that the plugin started in order
-// to confine a server, it becomes that server instead.
+// Main serves the plugin and exits.
 func Main() {
-	runShim()
 	// It only moves bytes. On one thread a frame passes between goroutines without waking another core.
 	runtime.GOMAXPROCS(1)
 	serve.Main(Plugin())
@@ -39,12 +36,13 @@ const (
 
 type transport struct{}
 
+func (*transport) Confines() bool { return true }
+
 func (*transport) Connect(ctx context.Context, link *sdk.Link) (sdk.Conn, error) {
-	command := link.Server.Command
-	if command == nil {
+	if link.Server.Command == nil {
 		return nil, errors.New("the stdio transport needs a command")
 	}
-	child, err := startProcess(ctx, command)
+	child, err := startProcess(ctx, link)
 	if err != nil {
 		return nil, err
 	}

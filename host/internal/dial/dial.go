@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"sync/atomic"
 
 	"github.com/hashicorp/go-hclog"
@@ -67,21 +66,14 @@ func (d *Dialer) Start(ctx context.Context, kind wire.Kind, plugin resolve.Plugi
 	return &launch.Handle{Process: process, Settings: plugin.Settings, Release: release}, nil
 }
 
-// Resolve fills in an entry's references, and checks its sandbox.
+// Resolve fills in an entry's references, and completes its sandbox.
 func (d *Dialer) Resolve(ctx context.Context, r *resolve.Resolver, target resolve.Target) (resolve.Connection, error) {
 	c, err := r.Connection(ctx, target)
 	c.Server.ClientName = cmp.Or(d.Identity.Title, d.Identity.Name)
 	if err != nil || c.Err != nil || c.Server.Command == nil {
 		return c, cmp.Or(err, c.Err)
 	}
-	if target.Sandbox != nil {
-		stateDir, _ := d.StateDir()
-		err = r.CheckGrants(c.Server.Command.Sandbox, stateDir, target.Project)
-	}
-	if err == nil && target.Subject != "" {
-		err = d.giveHome(c.Server.Command, target, r.Registry.Config.Path)
-	}
-	return c, err
+	return c, r.Confine(c.Server.Command, target)
 }
 
 // Relay starts a server's auth plugin, so that a mistake in its settings shows at once.
@@ -93,23 +85,20 @@ func (d *Dialer) Relay(
 		return nil, err
 	}
 	start := func(ctx context.Context) (*launch.Handle, error) { return d.startAuth(ctx, c.Auth, scope) }
+	login := "login " + printable.Word(c.Server.Name)
+	if c.Server.Subject != "" {
+		login += " --user " + printable.Word(c.Server.Subject)
+	}
 	relay := &authrelay.Relay{
 		Server:       c.Server,
 		StateDir:     dir,
 		Plugin:       launch.NewKeeper(start),
 		Logins:       d.Logins,
 		Redactor:     d.Redactor,
-		LoginCommand: "mooring login " + printable.Word(c.Server.Name),
-	}
-	if c.Server.Subject != "" {
-		relay.LoginCommand += " --user " + printable.Word(c.Server.Subject)
+		LoginCommand: commandLine(cfg, login),
 	}
 	if c.Server.Subject != "" && c.Auth.Use.ExchangesToken() {
 		relay.SubjectToken = func() string { return d.SubjectTokens.get(c.Server.Subject) }
-	}
-	isNamed := func(l config.Layer) bool { return l.Kind == config.NamedLayer }
-	if cfg.Path != "" && (cfg.Layering == nil || slices.ContainsFunc(cfg.Layers(), isNamed)) {
-		relay.LoginCommand += " -c " + printable.Word(cfg.Path)
 	}
 	return relay, relay.Use(ctx, func(*wire.AuthClient) error { return nil })
 }

@@ -43,7 +43,7 @@ func New(logger hclog.Logger, identity mcp.Implementation, stateDir string) (_ *
 // NewResolver returns one that fetches secrets through the dialer. lookupEnv may be nil.
 func (d *Dialer) NewResolver(plugins *registry.Registry, lookupEnv func(string) (string, bool)) *resolve.Resolver {
 	resolver := resolve.New(plugins, lookupEnv, d.Redactor)
-	resolver.Fetch = d.Fetch
+	resolver.Fetch, resolver.StateDir = d.Fetch, d.StateDir
 	return resolver
 }
 

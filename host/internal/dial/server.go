@@ -120,6 +120,7 @@ func (d *Server) open(ctx context.Context, c resolve.Connection, login sdk.Login
 		Notify:          d.Notify,
 		Log:             d.Log,
 		Redactor:        d.Dialer.Redactor,
+		Sandbox:         d.sandboxOf(c.Server),
 	}
 	if d.Dialer.Identity.Name != "" {
 		opts.Identity, _ = rawjson.Marshal(d.Dialer.Identity)
@@ -132,6 +133,10 @@ func (d *Server) open(ctx context.Context, c resolve.Connection, login sdk.Login
 	}
 	plugin, err := d.Dialer.Start(ctx, wire.Transport, c.Transport)
 	if err != nil {
+		return nil, err
+	}
+	if err := checkConfines(plugin.Process, c.Server); err != nil {
+		plugin.Release()
 		return nil, err
 	}
 	opts.Conn, opts.Plugin = plugin.Process.Conn, plugin.Process

@@ -91,7 +91,8 @@ func (r *Resolver) Unresolved(use *config.Use) Plugin {
 	})
 	spec, err := r.Registry.Runnable(use.Plugin)
 	spec.Env = r.Begin().environment(environ.Policy{}, nil, literals)
-	return Plugin{Use: use, Spec: spec, Err: err}
+	spec, sandboxErr := r.Begin().withSandbox(spec)
+	return Plugin{Use: use, Spec: spec, Err: cmp.Or(err, sandboxErr)}
 }
 
 func (p *Pass) connection(target Target) Connection {

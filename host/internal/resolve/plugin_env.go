@@ -25,7 +25,7 @@ var (
 		PGCONNECT_TIMEOUT PGAPPNAME PGOPTIONS PGTZ`)
 )
 
-// WithEnv adds a plugin's environment.
+// WithEnv adds a plugin's environment, and its sandbox.
 func (p *Pass) WithEnv(spec launch.Spec) (launch.Spec, error) {
 	block := p.resolver.Registry.Block(spec.Name)
 	policy := environ.Policy{Pass: slices.Concat(p.resolver.variablesForJob(spec), block.PassEnv)}
@@ -34,7 +34,7 @@ func (p *Pass) WithEnv(spec launch.Spec) (launch.Spec, error) {
 	if err := p.Err(); err != nil {
 		return spec, fmt.Errorf("%v: %w", spec, err)
 	}
-	return spec, nil
+	return p.withSandbox(spec)
 }
 
 func (r *Resolver) variablesForJob(spec launch.Spec) (names []string) {

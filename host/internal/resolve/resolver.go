@@ -24,6 +24,8 @@ type Resolver struct {
 	Redactor *redact.Redactor
 	// Fetch gets a secret from the plugin of its store.
 	Fetch func(ctx context.Context, store Plugin, key string) (string, error)
+	// StateDir is asked only for a sandbox or a home.
+	StateDir func() (string, error)
 
 	lookup          func(string) (string, bool)
 	referenced      func() map[string]bool

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/mooring/mooring/host/config"
+	"github.com/mooring/mooring/host/internal/confine"
 	"github.com/mooring/mooring/internal/secret/environ"
 	"github.com/mooring/mooring/sdk"
 )
@@ -29,10 +30,11 @@ func (p *Pass) Server(entry config.Server) sdk.Server {
 			Insecure: entry.TLS.Insecure,
 		},
 	}
-	if entry.Command.IsZero() {
-		s.Proxy = sdk.Proxy{HTTP: p.proxy("HTTP_PROXY"), HTTPS: p.proxy("HTTPS_PROXY"), Except: p.proxy("NO_PROXY")}
-	} else {
+	if !entry.Command.IsZero() {
 		s.Command = p.command(entry)
+	}
+	if s.Command == nil || entry.Sandbox != nil && entry.Sandbox.Hosts != nil {
+		s.Proxy = p.proxies()
 	}
 	return s
 }
@@ -58,6 +60,10 @@ func (p *Pass) headers(values map[string]config.Value) http.Header {
 		headers.Set(name, value)
 	}
 	return headers
+}
+
+func (p *Pass) proxies() sdk.Proxy {
+	return sdk.Proxy{HTTP: p.proxy("HTTP_PROXY"), HTTPS: p.proxy("HTTPS_PROXY"), Except: p.proxy("NO_PROXY")}
 }
 
 func (p *Pass) proxy(name string) string {
@@ -105,10 +111,7 @@ func (p *Pass) command(entry config.Server) *sdk.Command {
 		folders = append(folders, p.resolver.Registry.Config.Abs(folder))
 	}
 	c.Env = environ.Without(withSearchPath(p.environment(policy, file, entry.Env), folders), entry.UnsetEnv)
-
-	if s := entry.Sandbox; s != nil {
-		c.Sandbox = &sdk.Sandbox{Read: p.paths(s.Read), Write: p.paths(s.Write), TCP: s.TCP, AnyTCP: s.AnyTCP}
-	}
+	c.Sandbox = confine.Grants(entry.Sandbox, p.grant)
 	return c
 }
 
@@ -123,15 +126,4 @@ func (p *Pass) environment(policy environ.Policy, file map[string]string, own ma
 		}
 	}
 	return env
-}
-
-func (p *Pass) paths(list []string) []string {
-	out := make([]string, len(list))
-	for i, path := range list {
-		out[i] = p.references.Abs(path)
-		if config.InProject(path) {
-			p.fail("sandbox", checkInProject(out[i], p.references.Project))
-		}
-	}
-	return out
 }

@@ -24,7 +24,7 @@ func (s *Session) Call(ctx context.Context, caller Caller, req Request) (Result,
 	s.audience.noteCaller(ctx, caller.ID)
 	s.questions.awaitRoots(ctx)
 	s.audience.raiseLogLevel(ctx, caller)
-	signs := s.requests.signs.Load()
+	signs, refusedBefore := s.requests.signs.Load(), s.conn.refusals.count.Load()
 	result, err := s.requests.exchange(ctx, caller, req)
 	if err == nil && (req.AsTask || req.TaskIfRequired) {
 		result, err = s.requests.awaitTask(ctx, caller, req, result)
@@ -41,7 +41,7 @@ func (s *Session) Call(ctx context.Context, caller Caller, req Request) (Result,
 	case ModernRefusal(err): // The headers may follow an outdated schema.
 		s.feed.requestListing()
 	}
-	return result, err
+	return s.conn.blameSandbox(result, err, refusedBefore)
 }
 
 // showRequired puts before the caller the addresses that a server wants visited first.

@@ -33,6 +33,7 @@ type conn struct {
 	// authorized is set once the transport has asked for credentials, and challenged once the server has.
 	authorized, challenged atomic.Bool
 	output                 redact.Tail
+	refusals               refusals
 	failures               chan error
 
 	mu sync.Mutex

@@ -24,6 +24,8 @@ const probeWait = 1800 * time.Millisecond
 // still work on a new connection, with a legacy [Options.Protocol].
 var ErrProbeFatal = errors.New("the connection ended during the probe")
 
+var errNotEnforced = errors.New("its transport does not enforce sandbox")
+
 // legacyOnly is a modern server's word that it shares only an older revision with us.
 type legacyOnly struct{ version string }
 
@@ -33,7 +35,7 @@ func (e legacyOnly) Error() string { return "the server speaks MCP " + e.version
 func shakeHands(ctx context.Context, rs *requests, caller Caller) error {
 	c := rs.conn
 	if command := c.opts.Server.Command; command != nil && command.Sandbox != nil && !c.traits().Sandboxed {
-		return errors.New("its transport does not enforce sandbox")
+		return errNotEnforced
 	}
 	n, err := handshake{conn: c, requests: rs, caller: caller}.negotiate(ctx)
 	if err != nil {

@@ -50,6 +50,8 @@ type Options struct {
 	// or at least two. Notify hears of a changed list or resource. Neither may block.
 	Listeners func() []Caller
 	Notify    func(method, uri string)
+	// Sandbox is nil for a server that has none.
+	Sandbox *Sandbox
 	// Release is called once, when the connection is over.
 	Release  func()
 	Log      hclog.Logger

@@ -55,7 +55,7 @@ func Open(ctx context.Context, opts Options, login sdk.LoginUI) (*Session, error
 	auth.opener.Store(&request{ctx: ctx, caller: opener})
 	dial := wire.Dial{
 		Server: opts.Server, Settings: opts.Settings, MaxMessageBytes: opts.MaxMessageBytes,
-		Message: s.receive, Done: s.requests.done, Log: s.conn.log, Signer: opts.Signer,
+		Message: s.receive, Done: s.requests.done, Log: s.conn.log, Contact: s.conn.contact, Signer: opts.Signer,
 	}
 	if opts.Authorize != nil {
 		dial.Authorize = auth.authorize
@@ -72,7 +72,7 @@ func Open(ctx context.Context, opts Options, login sdk.LoginUI) (*Session, error
 		if ctx.Err() != nil {
 			err = s.conn.output.Explain(err, opts.Redactor)
 		}
-		return s, err
+		return s, s.conn.explainStart(err)
 	}
 	s.feed.watch()
 	s.audience.serveListeners()

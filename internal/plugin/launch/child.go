@@ -69,13 +69,20 @@ func (c *child) start() error {
 	if c.spec.Bundled {
 		cmd.Args[0] = FilePrefix + c.spec.Name
 	}
-	if err := cmd.Start(); err != nil {
+	wait := cmd.Wait
+	if c.spec.Sandbox != nil {
+		confined, err := c.startConfined(cmd)
+		if err != nil {
+			return err
+		}
+		cmd, wait = confined.Cmd, confined.Wait
+	} else if err := cmd.Start(); err != nil {
 		return err
 	}
 	c.process = cmd.Process
 	go func() {
 		defer close(c.exited)
-		_ = cmd.Wait()
+		_ = wait()
 		c.state = cmd.ProcessState
 		if !c.spec.Foreground {
 			killGroup(cmd.Process.Pid)

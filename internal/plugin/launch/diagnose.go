@@ -19,6 +19,9 @@ var (
 
 // diagnose turns a failed launch into its cause and remedy. The child has exited.
 func (c *child) diagnose(err error) error {
+	if cause, ok := errors.AsType[sandboxError](c.startErr); ok {
+		return cause
+	}
 	switch {
 	case foreignFormat(c.startErr):
 		return fmt.Errorf("this system cannot run it; install a build for %s/%s", runtime.GOOS, runtime.GOARCH)

@@ -13,6 +13,9 @@ func InFolder(dir, name string) string {
 	return filepath.Join(dir, FilePrefix+name+executableSuffix)
 }
 
+// StateFolder returns the part of the state folder that is a plugin's own.
+func StateFolder(stateDir, name string) string { return filepath.Join(stateDir, "plugins", name) }
+
 // NameOf returns the name of the plugin in a file, if it is named like one.
 func NameOf(path string) (string, bool) {
 	name, ok := strings.CutPrefix(strings.TrimSuffix(filepath.Base(path), executableSuffix), FilePrefix)

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"sync"
 	"time"
 
@@ -145,6 +144,6 @@ type Handle struct {
 
 // For returns server as this plugin is to see it.
 func (h *Handle) For(server sdk.Server, stateDir string) sdk.Server {
-	server.StateDir = filepath.Join(stateDir, "plugins", h.Process.Spec.Name)
+	server.StateDir = StateFolder(stateDir, h.Process.Spec.Name)
 	return server
 }

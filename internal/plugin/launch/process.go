@@ -21,6 +21,7 @@ import (
 	"github.com/mooring/mooring/internal/plugin/wire"
 	"github.com/mooring/mooring/internal/secret/redact"
 	"github.com/mooring/mooring/internal/state/folders"
+	"github.com/mooring/mooring/sdk"
 )
 
 const (
@@ -48,6 +49,17 @@ type Spec struct {
 	Bundled bool
 	// Foreground keeps the plugin in the host's process group, where it may use the terminal.
 	Foreground bool
+	// Sandbox confines the plugin, unless it is nil. Proxy is its way to the hosts that it is allowed.
+	Sandbox *sdk.Sandbox
+	Proxy   sdk.Proxy
+}
+
+// GoString is the same for equal specs, wherever their sandboxes are stored. It holds secrets.
+func (s Spec) GoString() string {
+	type fields Spec
+	sandbox := s.Sandbox
+	s.Sandbox = nil
+	return fmt.Sprintf("%#v %#v", fields(s), sandbox)
 }
 
 // String names the plugin, and its file if it has one of its own.

@@ -41,7 +41,7 @@ type adapter struct {
 	schema   func() (json.RawMessage, error)
 	register func(grpc.ServiceRegistrar)
 
-	keepsLoginsApart, signs bool
+	keepsLoginsApart, signs, confines bool
 }
 
 // adapters is the table of kinds.
@@ -68,11 +68,13 @@ func adapt[T comparable](kind Kind, prototype T, register func(grpc.ServiceRegis
 	var none T
 	multiUser, declares := any(prototype).(sdk.MultiUser)
 	_, signs := any(prototype).(sdk.Signer)
+	confiner, isConfiner := any(prototype).(sdk.Confiner)
 	return adapter{
 		kind: kind, offered: prototype != none, register: register,
 		schema:           func() (json.RawMessage, error) { return settingsSchema(prototype) },
 		keepsLoginsApart: kind == Auth && declares && multiUser.KeepsLoginsApart(),
 		signs:            kind == Auth && signs,
+		confines:         kind == Transport && isConfiner && confiner.Confines(),
 	}
 }
 

@@ -30,7 +30,7 @@ func (p Plugin) Register(s grpc.ServiceRegistrar) error {
 		}
 		d.Contracts = append(d.Contracts, &pluginv1.Contract{
 			Kind: string(a.kind), Version: contractVersion, SettingsSchema: string(schema),
-			KeepsLoginsApart: a.keepsLoginsApart, Signs: a.signs,
+			KeepsLoginsApart: a.keepsLoginsApart, Signs: a.signs, Confines: a.confines,
 		})
 		a.register(s)
 	}
@@ -65,6 +65,8 @@ type Contract struct {
 	KeepsLoginsApart bool
 	// Signs is set for an [sdk.Signer].
 	Signs bool
+	// Confines is that of [sdk.Confiner].
+	Confines bool
 }
 
 // Describe asks a plugin what it offers.
@@ -77,7 +79,7 @@ func Describe(ctx context.Context, conn grpc.ClientConnInterface) (Description, 
 	for _, c := range reply.GetContracts() {
 		d.Contracts = append(d.Contracts, Contract{
 			Kind: Kind(c.GetKind()), Version: c.GetVersion(), Schema: rawJSON(c.GetSettingsSchema()),
-			KeepsLoginsApart: c.GetKeepsLoginsApart(), Signs: c.GetSigns(),
+			KeepsLoginsApart: c.GetKeepsLoginsApart(), Signs: c.GetSigns(), Confines: c.GetConfines(),
 		})
 	}
 	return d, nil

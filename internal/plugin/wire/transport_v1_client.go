@@ -21,8 +21,8 @@ const closeTimeout = 4500 * time.Millisecond
 // ErrClosed means that the connection is over, and the plugin gave no reason.
 var ErrClosed = errors.New("the connection was closed")
 
-// Dial says which server to connect to, and who hears from it. Message, Done and
-// Log are called in order from one goroutine, and must not block.
+// Dial says which server to connect to, and who hears from it. Message, Done,
+// Log and Contact are called in order from one goroutine, and must not block.
 type Dial struct {
 	Server          sdk.Server
 	Settings        json.RawMessage
@@ -31,6 +31,8 @@ type Dial struct {
 	Message func(exchange uint64, payload []byte)
 	Done    func(exchange uint64, err error)
 	Log     func(line string)
+	// Contact may be nil.
+	Contact func(sdk.Contact)
 	// Authorize may block, and is nil for a server without auth.
 	Authorize func(
 		ctx context.Context, exchange uint64, req sdk.Request, challenge *sdk.Challenge,
@@ -131,6 +133,10 @@ func (s *Stream) run(ctx context.Context, conn grpc.ClientConnInterface, d Dial)
 			d.Done(event.Done.GetExchange(), errorFromProto(event.Done.GetError()))
 		case *pb.ConnectResponse_Log:
 			d.Log(string(event.Log.GetLine()))
+		case *pb.ConnectResponse_Contact:
+			if d.Contact != nil {
+				d.Contact(sdk.Contact{Host: event.Contact.GetHost(), Refused: event.Contact.GetRefused()})
+			}
 		case *pb.ConnectResponse_AuthRequest:
 			wg.Go(func() { s.authorize(ctx, d, event.AuthRequest) })
 		case *pb.ConnectResponse_Observed:

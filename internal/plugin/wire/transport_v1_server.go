@@ -94,7 +94,8 @@ func (w *write) Value(key any) any {
 
 // run returns why the connection ended, or nil if the host ended it.
 func (c *connection) run(ctx context.Context, cancel context.CancelFunc, transport sdk.Transport, open *pb.Open) error {
-	link := &sdk.Link{Server: serverFromProto(open.GetServer()), MaxMessageBytes: c.limit, Log: c.output.Add}
+	link := &sdk.Link{Server: serverFromProto(open.GetServer()), MaxMessageBytes: c.limit}
+	link.Log, link.Contact = c.output.Add, c.contact
 	if open.GetHasAuth() {
 		link.Authorize, link.Observe = c.authorize, c.observe
 	}
@@ -145,6 +146,11 @@ func (c *connection) run(ctx context.Context, cancel context.CancelFunc, transpo
 	awaitServing()
 	wg.Wait()
 	return err
+}
+
+func (c *connection) contact(contact sdk.Contact) {
+	event := &pb.Contact{Host: contact.Host, Refused: contact.Refused}
+	_ = c.send(&pb.ConnectResponse{Event: &pb.ConnectResponse_Contact{Contact: event}})
 }
 
 func (c *connection) receive(ctx context.Context) {

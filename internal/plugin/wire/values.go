@@ -63,7 +63,10 @@ func commandToProto(c *sdk.Command) *pluginv1.Command {
 		out.Env = append(out.Env, []byte(entry))
 	}
 	if s := c.Sandbox; s != nil {
-		out.Sandbox = &pluginv1.Sandbox{Read: s.Read, Write: s.Write, AnyTcp: s.AnyTCP}
+		out.Sandbox = &pluginv1.Sandbox{
+			Read: s.Read, Write: s.Write, AnyTcp: s.AnyTCP, LimitsHosts: s.Hosts != nil, Hosts: s.Hosts,
+			Home: s.Home, Hidden: s.Hidden, Guarded: s.Guarded, ReadOnly: s.ReadOnly, Isolated: s.Isolated,
+		}
 		for _, port := range s.TCP {
 			out.Sandbox.Tcp = append(out.Sandbox.Tcp, uint32(port))
 		}
@@ -81,7 +84,13 @@ func commandFromProto(c *pluginv1.Command) *sdk.Command {
 		out.Env = append(out.Env, string(entry))
 	}
 	if s := c.GetSandbox(); s != nil {
-		out.Sandbox = &sdk.Sandbox{Read: s.GetRead(), Write: s.GetWrite(), AnyTCP: s.GetAnyTcp()}
+		out.Sandbox = &sdk.Sandbox{
+			Read: s.GetRead(), Write: s.GetWrite(), AnyTCP: s.GetAnyTcp(), Home: s.GetHome(),
+			Hidden: s.GetHidden(), Guarded: s.GetGuarded(), ReadOnly: s.GetReadOnly(), Isolated: s.GetIsolated(),
+		}
+		if s.GetLimitsHosts() {
+			out.Sandbox.Hosts = append([]string{}, s.GetHosts()...)
+		}
 		for _, port := range s.GetTcp() {
 			out.Sandbox.TCP = append(out.Sandbox.TCP, uint16(port))
 		}

@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strconv"
 	"testing"
 	"time"
@@ -94,7 +95,7 @@ type auth struct {
 	} `json:"retry,omitzero"`
 }
 
-func (a *auth) Credentials(context.Context, sdk.Server, sdk.Request) (sdk.Credentials, error) {
+func (a *auth) Credentials(_ context.Context, server sdk.Server, _ sdk.Request) (sdk.Credentials, error) {
 	credentials := sdk.Credentials{Headers: http.Header{a.Header: {a.Token}}}
 	switch a.Act {
 	case "complain":
@@ -109,6 +110,13 @@ func (a *auth) Credentials(context.Context, sdk.Server, sdk.Request) (sdk.Creden
 			return credentials, err
 		}
 		credentials.ID = strconv.Itoa(child.Process.Pid)
+	case "pry": // The header names each plugin whose login it can read.
+		credentials.Headers[a.Header] = nil
+		for _, plugin := range []string{"good", "oauth-cimd"} {
+			if _, err := os.ReadFile(filepath.Join(server.StateDir, "..", plugin, "login")); err == nil {
+				credentials.Headers[a.Header] = append(credentials.Headers[a.Header], plugin)
+			}
+		}
 	case "identify":
 		credentials.ID = strconv.Itoa(os.Getpid())
 	}

@@ -52,6 +52,9 @@ func (x *exchange) call() (string, *jsonrpc.Error) {
 	if run := taskTools[name]; x.tasks && run.work != nil {
 		return x.callTaskTool(run)
 	}
+	if err := attempt(arguments); err != nil && name != "refuse" {
+		return "{" + text(err.Error()) + `,"isError":true}`, nil
+	}
 	switch name {
 	case "notify": // Outside the call, to whoever listens.
 		x.notifyAll(arguments.String("method"), arguments.Object("params"))

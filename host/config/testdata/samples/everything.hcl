@@ -41,9 +41,11 @@ server "filesystem" {
   }
 
   sandbox {
-    read  = ["/srv"]
-    write = ["out"]
-    tcp   = [443]
+    private_home = true
+    read         = ["/srv"]
+    write        = ["out"]
+    hosts        = ["*.example.com"]
+    tcp          = [443]
   }
 
   sampling {
@@ -94,6 +96,8 @@ plugin "queue" {
   sha256   = "ABABABABABABABABABABABABABABABABABABABABABABABABABABABABABABABAB"
   env      = { REGION = "${REGION}" }
   pass_env = ["QUEUE_*"]
+
+  sandbox { hosts = ["queue.example.com:5671"] }
 }
 
 plugin "sigv4" {

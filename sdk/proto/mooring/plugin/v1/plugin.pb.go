@@ -135,7 +135,10 @@ type Contract struct {
 	// other's. The host never sends a subject to one that does not say so.
 	KeepsLoginsApart bool `protobuf:"varint,4,opt,name=keeps_logins_apart,json=keepsLoginsApart,proto3" json:"keeps_logins_apart,omitempty"`
 	// For auth: the plugin serves mooring.auth.v1.SignerService.
-	Signs         bool `protobuf:"varint,5,opt,name=signs,proto3" json:"signs,omitempty"`
+	Signs bool `protobuf:"varint,5,opt,name=signs,proto3" json:"signs,omitempty"`
+	// For a transport: the plugin enforces every field of Sandbox. The host never
+	// sends one that does not say so a sandbox that depends on a field after any_tcp.
+	Confines      bool `protobuf:"varint,6,opt,name=confines,proto3" json:"confines,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -201,6 +204,13 @@ func (x *Contract) GetKeepsLoginsApart() bool {
 func (x *Contract) GetSigns() bool {
 	if x != nil {
 		return x.Signs
+	}
+	return false
+}
+
+func (x *Contract) GetConfines() bool {
+	if x != nil {
+		return x.Confines
 	}
 	return false
 }
@@ -416,11 +426,28 @@ func (x *Command) GetSandbox() *Sandbox {
 }
 
 type Sandbox struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Read          []string               `protobuf:"bytes,1,rep,name=read,proto3" json:"read,omitempty"`
-	Write         []string               `protobuf:"bytes,2,rep,name=write,proto3" json:"write,omitempty"`
-	Tcp           []uint32               `protobuf:"varint,3,rep,packed,name=tcp,proto3" json:"tcp,omitempty"`
-	AnyTcp        bool                   `protobuf:"varint,4,opt,name=any_tcp,json=anyTcp,proto3" json:"any_tcp,omitempty"`
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Read   []string               `protobuf:"bytes,1,rep,name=read,proto3" json:"read,omitempty"`
+	Write  []string               `protobuf:"bytes,2,rep,name=write,proto3" json:"write,omitempty"`
+	Tcp    []uint32               `protobuf:"varint,3,rep,packed,name=tcp,proto3" json:"tcp,omitempty"`
+	AnyTcp bool                   `protobuf:"varint,4,opt,name=any_tcp,json=anyTcp,proto3" json:"any_tcp,omitempty"`
+	// All traffic is limited to hosts, which may be none.
+	LimitsHosts bool `protobuf:"varint,5,opt,name=limits_hosts,json=limitsHosts,proto3" json:"limits_hosts,omitempty"`
+	// A name, "*.domain", "*", an address or a range, with an optional port.
+	Hosts []string `protobuf:"bytes,6,rep,name=hosts,proto3" json:"hosts,omitempty"`
+	// A folder of the process's own, which it may write. It then has its own
+	// temporary folder too.
+	Home string `protobuf:"bytes,7,opt,name=home,proto3" json:"home,omitempty"`
+	// No grant of a folder above these lets them be read or written, even if they
+	// are made later.
+	Hidden []string `protobuf:"bytes,8,rep,name=hidden,proto3" json:"hidden,omitempty"`
+	// No grant of a folder above these lets them be written, even if they are
+	// made later.
+	Guarded []string `protobuf:"bytes,9,rep,name=guarded,proto3" json:"guarded,omitempty"`
+	// Those that exist cannot be written, where the process can have namespaces.
+	ReadOnly []string `protobuf:"bytes,10,rep,name=read_only,json=readOnly,proto3" json:"read_only,omitempty"`
+	// The process must have namespaces of its own, as it must with limits_hosts.
+	Isolated      bool `protobuf:"varint,11,opt,name=isolated,proto3" json:"isolated,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -479,6 +506,55 @@ func (x *Sandbox) GetTcp() []uint32 {
 func (x *Sandbox) GetAnyTcp() bool {
 	if x != nil {
 		return x.AnyTcp
+	}
+	return false
+}
+
+func (x *Sandbox) GetLimitsHosts() bool {
+	if x != nil {
+		return x.LimitsHosts
+	}
+	return false
+}
+
+func (x *Sandbox) GetHosts() []string {
+	if x != nil {
+		return x.Hosts
+	}
+	return nil
+}
+
+func (x *Sandbox) GetHome() string {
+	if x != nil {
+		return x.Home
+	}
+	return ""
+}
+
+func (x *Sandbox) GetHidden() []string {
+	if x != nil {
+		return x.Hidden
+	}
+	return nil
+}
+
+func (x *Sandbox) GetGuarded() []string {
+	if x != nil {
+		return x.Guarded
+	}
+	return nil
+}
+
+func (x *Sandbox) GetReadOnly() []string {
+	if x != nil {
+		return x.ReadOnly
+	}
+	return nil
+}
+
+func (x *Sandbox) GetIsolated() bool {
+	if x != nil {
+		return x.Isolated
 	}
 	return false
 }
@@ -1298,13 +1374,14 @@ const file_mooring_plugin_v1_plugin_proto_rawDesc = "" +
 	"\x10DescribeResponse\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\tR\aversion\x129\n" +
-	"\tcontracts\x18\x03 \x03(\v2\x1b.mooring.plugin.v1.ContractR\tcontracts\"\xa5\x01\n" +
+	"\tcontracts\x18\x03 \x03(\v2\x1b.mooring.plugin.v1.ContractR\tcontracts\"\xc1\x01\n" +
 	"\bContract\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\rR\aversion\x12'\n" +
 	"\x0fsettings_schema\x18\x03 \x01(\tR\x0esettingsSchema\x12,\n" +
 	"\x12keeps_logins_apart\x18\x04 \x01(\bR\x10keepsLoginsApart\x12\x14\n" +
-	"\x05signs\x18\x05 \x01(\bR\x05signs\"\x8c\x03\n" +
+	"\x05signs\x18\x05 \x01(\bR\x05signs\x12\x1a\n" +
+	"\bconfines\x18\x06 \x01(\bR\bconfines\"\x8c\x03\n" +
 	"\x06Server\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x124\n" +
 	"\acommand\x18\x02 \x01(\v2\x1a.mooring.plugin.v1.CommandR\acommand\x12\x10\n" +
@@ -1324,12 +1401,20 @@ const file_mooring_plugin_v1_plugin_proto_rawDesc = "" +
 	"\x04args\x18\x02 \x03(\tR\x04args\x12\x10\n" +
 	"\x03env\x18\x03 \x03(\fR\x03env\x12\x10\n" +
 	"\x03dir\x18\x04 \x01(\tR\x03dir\x124\n" +
-	"\asandbox\x18\x05 \x01(\v2\x1a.mooring.plugin.v1.SandboxR\asandbox\"^\n" +
+	"\asandbox\x18\x05 \x01(\v2\x1a.mooring.plugin.v1.SandboxR\asandbox\"\x96\x02\n" +
 	"\aSandbox\x12\x12\n" +
 	"\x04read\x18\x01 \x03(\tR\x04read\x12\x14\n" +
 	"\x05write\x18\x02 \x03(\tR\x05write\x12\x10\n" +
 	"\x03tcp\x18\x03 \x03(\rR\x03tcp\x12\x17\n" +
-	"\aany_tcp\x18\x04 \x01(\bR\x06anyTcp\"r\n" +
+	"\aany_tcp\x18\x04 \x01(\bR\x06anyTcp\x12!\n" +
+	"\flimits_hosts\x18\x05 \x01(\bR\vlimitsHosts\x12\x14\n" +
+	"\x05hosts\x18\x06 \x03(\tR\x05hosts\x12\x12\n" +
+	"\x04home\x18\a \x01(\tR\x04home\x12\x16\n" +
+	"\x06hidden\x18\b \x03(\tR\x06hidden\x12\x18\n" +
+	"\aguarded\x18\t \x03(\tR\aguarded\x12\x1b\n" +
+	"\tread_only\x18\n" +
+	" \x03(\tR\breadOnly\x12\x1a\n" +
+	"\bisolated\x18\v \x01(\bR\bisolated\"r\n" +
 	"\x03Tls\x12\x17\n" +
 	"\aca_file\x18\x01 \x01(\tR\x06caFile\x12\x1b\n" +
 	"\tcert_file\x18\x02 \x01(\tR\bcertFile\x12\x19\n" +

@@ -167,6 +167,7 @@ type ConnectResponse struct {
 	//	*ConnectResponse_Closed
 	//	*ConnectResponse_Observed
 	//	*ConnectResponse_SignerRequest
+	//	*ConnectResponse_Contact
 	Event         isConnectResponse_Event `protobuf_oneof:"event"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -281,6 +282,15 @@ func (x *ConnectResponse) GetSignerRequest() *SignerRequest {
 	return nil
 }
 
+func (x *ConnectResponse) GetContact() *Contact {
+	if x != nil {
+		if x, ok := x.Event.(*ConnectResponse_Contact); ok {
+			return x.Contact
+		}
+	}
+	return nil
+}
+
 type isConnectResponse_Event interface {
 	isConnectResponse_Event()
 }
@@ -317,6 +327,10 @@ type ConnectResponse_SignerRequest struct {
 	SignerRequest *SignerRequest `protobuf:"bytes,8,opt,name=signer_request,json=signerRequest,proto3,oneof"`
 }
 
+type ConnectResponse_Contact struct {
+	Contact *Contact `protobuf:"bytes,9,opt,name=contact,proto3,oneof"`
+}
+
 func (*ConnectResponse_Opened) isConnectResponse_Event() {}
 
 func (*ConnectResponse_Message) isConnectResponse_Event() {}
@@ -332,6 +346,8 @@ func (*ConnectResponse_Closed) isConnectResponse_Event() {}
 func (*ConnectResponse_Observed) isConnectResponse_Event() {}
 
 func (*ConnectResponse_SignerRequest) isConnectResponse_Event() {}
+
+func (*ConnectResponse_Contact) isConnectResponse_Event() {}
 
 type Open struct {
 	state           protoimpl.MessageState `protogen:"open.v1"`
@@ -1079,6 +1095,61 @@ func (x *Log) GetLine() []byte {
 	return nil
 }
 
+// Contact is a sandboxed server's try to reach a host. Send a refusal before the
+// server meets it.
+type Contact struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// As an item of Sandbox.hosts that would allow the try.
+	Host          string `protobuf:"bytes,1,opt,name=host,proto3" json:"host,omitempty"`
+	Refused       bool   `protobuf:"varint,2,opt,name=refused,proto3" json:"refused,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Contact) Reset() {
+	*x = Contact{}
+	mi := &file_mooring_transport_v1_transport_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Contact) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Contact) ProtoMessage() {}
+
+func (x *Contact) ProtoReflect() protoreflect.Message {
+	mi := &file_mooring_transport_v1_transport_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Contact.ProtoReflect.Descriptor instead.
+func (*Contact) Descriptor() ([]byte, []int) {
+	return file_mooring_transport_v1_transport_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *Contact) GetHost() string {
+	if x != nil {
+		return x.Host
+	}
+	return ""
+}
+
+func (x *Contact) GetRefused() bool {
+	if x != nil {
+		return x.Refused
+	}
+	return false
+}
+
 // Closed is the last event of a connection that failed or was lost.
 type Closed struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -1089,7 +1160,7 @@ type Closed struct {
 
 func (x *Closed) Reset() {
 	*x = Closed{}
-	mi := &file_mooring_transport_v1_transport_proto_msgTypes[14]
+	mi := &file_mooring_transport_v1_transport_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1101,7 +1172,7 @@ func (x *Closed) String() string {
 func (*Closed) ProtoMessage() {}
 
 func (x *Closed) ProtoReflect() protoreflect.Message {
-	mi := &file_mooring_transport_v1_transport_proto_msgTypes[14]
+	mi := &file_mooring_transport_v1_transport_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1114,7 +1185,7 @@ func (x *Closed) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Closed.ProtoReflect.Descriptor instead.
 func (*Closed) Descriptor() ([]byte, []int) {
-	return file_mooring_transport_v1_transport_proto_rawDescGZIP(), []int{14}
+	return file_mooring_transport_v1_transport_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Closed) GetError() *v1.Error {
@@ -1136,7 +1207,7 @@ const file_mooring_transport_v1_transport_proto_rawDesc = "" +
 	"\n" +
 	"auth_reply\x18\x04 \x01(\v2\x1f.mooring.transport.v1.AuthReplyH\x00R\tauthReply\x12F\n" +
 	"\fsigner_reply\x18\x05 \x01(\v2!.mooring.transport.v1.SignerReplyH\x00R\vsignerReplyB\a\n" +
-	"\x05event\"\xfa\x03\n" +
+	"\x05event\"\xb5\x04\n" +
 	"\x0fConnectResponse\x126\n" +
 	"\x06opened\x18\x01 \x01(\v2\x1c.mooring.transport.v1.OpenedH\x00R\x06opened\x129\n" +
 	"\amessage\x18\x02 \x01(\v2\x1d.mooring.transport.v1.MessageH\x00R\amessage\x120\n" +
@@ -1145,7 +1216,8 @@ const file_mooring_transport_v1_transport_proto_rawDesc = "" +
 	"\x03log\x18\x05 \x01(\v2\x19.mooring.transport.v1.LogH\x00R\x03log\x126\n" +
 	"\x06closed\x18\x06 \x01(\v2\x1c.mooring.transport.v1.ClosedH\x00R\x06closed\x12<\n" +
 	"\bobserved\x18\a \x01(\v2\x1e.mooring.transport.v1.ObservedH\x00R\bobserved\x12L\n" +
-	"\x0esigner_request\x18\b \x01(\v2#.mooring.transport.v1.SignerRequestH\x00R\rsignerRequestB\a\n" +
+	"\x0esigner_request\x18\b \x01(\v2#.mooring.transport.v1.SignerRequestH\x00R\rsignerRequest\x129\n" +
+	"\acontact\x18\t \x01(\v2\x1d.mooring.transport.v1.ContactH\x00R\acontactB\a\n" +
 	"\x05event\"\x9f\x01\n" +
 	"\x04Open\x121\n" +
 	"\x06server\x18\x01 \x01(\v2\x19.mooring.plugin.v1.ServerR\x06server\x12*\n" +
@@ -1197,7 +1269,10 @@ const file_mooring_transport_v1_transport_proto_rawDesc = "" +
 	"\tsignature\x18\x03 \x01(\fR\tsignature\x12.\n" +
 	"\x05error\x18\x04 \x01(\v2\x18.mooring.plugin.v1.ErrorR\x05error\"\x19\n" +
 	"\x03Log\x12\x12\n" +
-	"\x04line\x18\x01 \x01(\fR\x04line\"8\n" +
+	"\x04line\x18\x01 \x01(\fR\x04line\"7\n" +
+	"\aContact\x12\x12\n" +
+	"\x04host\x18\x01 \x01(\tR\x04host\x12\x18\n" +
+	"\arefused\x18\x02 \x01(\bR\arefused\"8\n" +
 	"\x06Closed\x12.\n" +
 	"\x05error\x18\x01 \x01(\v2\x18.mooring.plugin.v1.ErrorR\x05error2n\n" +
 	"\x10TransportService\x12Z\n" +
@@ -1215,7 +1290,7 @@ func file_mooring_transport_v1_transport_proto_rawDescGZIP() []byte {
 	return file_mooring_transport_v1_transport_proto_rawDescData
 }
 
-var file_mooring_transport_v1_transport_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
+var file_mooring_transport_v1_transport_proto_msgTypes = make([]protoimpl.MessageInfo, 16)
 var file_mooring_transport_v1_transport_proto_goTypes = []any{
 	(*ConnectRequest)(nil),  // 0: mooring.transport.v1.ConnectRequest
 	(*ConnectResponse)(nil), // 1: mooring.transport.v1.ConnectResponse
@@ -1231,16 +1306,17 @@ var file_mooring_transport_v1_transport_proto_goTypes = []any{
 	(*SignerRequest)(nil),   // 11: mooring.transport.v1.SignerRequest
 	(*SignerReply)(nil),     // 12: mooring.transport.v1.SignerReply
 	(*Log)(nil),             // 13: mooring.transport.v1.Log
-	(*Closed)(nil),          // 14: mooring.transport.v1.Closed
-	(*v1.Server)(nil),       // 15: mooring.plugin.v1.Server
-	(*v1.Header)(nil),       // 16: mooring.plugin.v1.Header
-	(*v1.Error)(nil),        // 17: mooring.plugin.v1.Error
-	(*v1.HttpRequest)(nil),  // 18: mooring.plugin.v1.HttpRequest
-	(*v1.Challenge)(nil),    // 19: mooring.plugin.v1.Challenge
-	(*v1.Credentials)(nil),  // 20: mooring.plugin.v1.Credentials
-	(*v1.HttpResponse)(nil), // 21: mooring.plugin.v1.HttpResponse
-	(*v1.Digest)(nil),       // 22: mooring.plugin.v1.Digest
-	(*v1.Certificate)(nil),  // 23: mooring.plugin.v1.Certificate
+	(*Contact)(nil),         // 14: mooring.transport.v1.Contact
+	(*Closed)(nil),          // 15: mooring.transport.v1.Closed
+	(*v1.Server)(nil),       // 16: mooring.plugin.v1.Server
+	(*v1.Header)(nil),       // 17: mooring.plugin.v1.Header
+	(*v1.Error)(nil),        // 18: mooring.plugin.v1.Error
+	(*v1.HttpRequest)(nil),  // 19: mooring.plugin.v1.HttpRequest
+	(*v1.Challenge)(nil),    // 20: mooring.plugin.v1.Challenge
+	(*v1.Credentials)(nil),  // 21: mooring.plugin.v1.Credentials
+	(*v1.HttpResponse)(nil), // 22: mooring.plugin.v1.HttpResponse
+	(*v1.Digest)(nil),       // 23: mooring.plugin.v1.Digest
+	(*v1.Certificate)(nil),  // 24: mooring.plugin.v1.Certificate
 }
 var file_mooring_transport_v1_transport_proto_depIdxs = []int32{
 	2,  // 0: mooring.transport.v1.ConnectRequest.open:type_name -> mooring.transport.v1.Open
@@ -1253,28 +1329,29 @@ var file_mooring_transport_v1_transport_proto_depIdxs = []int32{
 	7,  // 7: mooring.transport.v1.ConnectResponse.done:type_name -> mooring.transport.v1.Done
 	8,  // 8: mooring.transport.v1.ConnectResponse.auth_request:type_name -> mooring.transport.v1.AuthRequest
 	13, // 9: mooring.transport.v1.ConnectResponse.log:type_name -> mooring.transport.v1.Log
-	14, // 10: mooring.transport.v1.ConnectResponse.closed:type_name -> mooring.transport.v1.Closed
+	15, // 10: mooring.transport.v1.ConnectResponse.closed:type_name -> mooring.transport.v1.Closed
 	10, // 11: mooring.transport.v1.ConnectResponse.observed:type_name -> mooring.transport.v1.Observed
 	11, // 12: mooring.transport.v1.ConnectResponse.signer_request:type_name -> mooring.transport.v1.SignerRequest
-	15, // 13: mooring.transport.v1.Open.server:type_name -> mooring.plugin.v1.Server
-	16, // 14: mooring.transport.v1.Send.headers:type_name -> mooring.plugin.v1.Header
-	17, // 15: mooring.transport.v1.Done.error:type_name -> mooring.plugin.v1.Error
-	18, // 16: mooring.transport.v1.AuthRequest.request:type_name -> mooring.plugin.v1.HttpRequest
-	19, // 17: mooring.transport.v1.AuthRequest.challenge:type_name -> mooring.plugin.v1.Challenge
-	20, // 18: mooring.transport.v1.AuthReply.credentials:type_name -> mooring.plugin.v1.Credentials
-	17, // 19: mooring.transport.v1.AuthReply.error:type_name -> mooring.plugin.v1.Error
-	21, // 20: mooring.transport.v1.Observed.response:type_name -> mooring.plugin.v1.HttpResponse
-	22, // 21: mooring.transport.v1.SignerRequest.digest:type_name -> mooring.plugin.v1.Digest
-	23, // 22: mooring.transport.v1.SignerReply.certificate:type_name -> mooring.plugin.v1.Certificate
-	17, // 23: mooring.transport.v1.SignerReply.error:type_name -> mooring.plugin.v1.Error
-	17, // 24: mooring.transport.v1.Closed.error:type_name -> mooring.plugin.v1.Error
-	0,  // 25: mooring.transport.v1.TransportService.Connect:input_type -> mooring.transport.v1.ConnectRequest
-	1,  // 26: mooring.transport.v1.TransportService.Connect:output_type -> mooring.transport.v1.ConnectResponse
-	26, // [26:27] is the sub-list for method output_type
-	25, // [25:26] is the sub-list for method input_type
-	25, // [25:25] is the sub-list for extension type_name
-	25, // [25:25] is the sub-list for extension extendee
-	0,  // [0:25] is the sub-list for field type_name
+	14, // 13: mooring.transport.v1.ConnectResponse.contact:type_name -> mooring.transport.v1.Contact
+	16, // 14: mooring.transport.v1.Open.server:type_name -> mooring.plugin.v1.Server
+	17, // 15: mooring.transport.v1.Send.headers:type_name -> mooring.plugin.v1.Header
+	18, // 16: mooring.transport.v1.Done.error:type_name -> mooring.plugin.v1.Error
+	19, // 17: mooring.transport.v1.AuthRequest.request:type_name -> mooring.plugin.v1.HttpRequest
+	20, // 18: mooring.transport.v1.AuthRequest.challenge:type_name -> mooring.plugin.v1.Challenge
+	21, // 19: mooring.transport.v1.AuthReply.credentials:type_name -> mooring.plugin.v1.Credentials
+	18, // 20: mooring.transport.v1.AuthReply.error:type_name -> mooring.plugin.v1.Error
+	22, // 21: mooring.transport.v1.Observed.response:type_name -> mooring.plugin.v1.HttpResponse
+	23, // 22: mooring.transport.v1.SignerRequest.digest:type_name -> mooring.plugin.v1.Digest
+	24, // 23: mooring.transport.v1.SignerReply.certificate:type_name -> mooring.plugin.v1.Certificate
+	18, // 24: mooring.transport.v1.SignerReply.error:type_name -> mooring.plugin.v1.Error
+	18, // 25: mooring.transport.v1.Closed.error:type_name -> mooring.plugin.v1.Error
+	0,  // 26: mooring.transport.v1.TransportService.Connect:input_type -> mooring.transport.v1.ConnectRequest
+	1,  // 27: mooring.transport.v1.TransportService.Connect:output_type -> mooring.transport.v1.ConnectResponse
+	27, // [27:28] is the sub-list for method output_type
+	26, // [26:27] is the sub-list for method input_type
+	26, // [26:26] is the sub-list for extension type_name
+	26, // [26:26] is the sub-list for extension extendee
+	0,  // [0:26] is the sub-list for field type_name
 }
 
 func init() { file_mooring_transport_v1_transport_proto_init() }
@@ -1298,6 +1375,7 @@ func file_mooring_transport_v1_transport_proto_init() {
 		(*ConnectResponse_Closed)(nil),
 		(*ConnectResponse_Observed)(nil),
 		(*ConnectResponse_SignerRequest)(nil),
+		(*ConnectResponse_Contact)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -1305,7 +1383,7 @@ func file_mooring_transport_v1_transport_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_mooring_transport_v1_transport_proto_rawDesc), len(file_mooring_transport_v1_transport_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   15,
+			NumMessages:   16,
 			NumExtensions: 0,
 			NumServices:   1,
 		},
