@@ -24,6 +24,7 @@ func (l *Lock) Diff(next *Lock) []string {
 	for _, server := range keys(l.Content, next.Content) {
 		lines = append(lines, l.Content[server].Diff(next.Content[server], server)...)
 	}
+	lines = append(lines, l.diffPackages(next)...)
 	for _, plugin := range keys(l.Plugins, next.Plugins) {
 		before, after := l.Plugins[plugin], next.Plugins[plugin]
 		for _, platform := range keys(before, after) {

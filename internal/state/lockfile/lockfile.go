@@ -1,15 +1,18 @@
-// Package lockfile reads and writes the file that pins what servers tell a model, and
-// plugin binaries.
+// Package lockfile reads and writes the file that pins what servers tell a model, the packages that they
+// run, and plugin binaries.
 package lockfile
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/google/renameio/v2/maybe"
@@ -17,8 +20,13 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// version is that of the format. Version 1 had no Content, and is read as a lock that pins none.
-const version = 2
+// These are versions of the format. Version 1 had no Content, and is read as a lock that pins none.
+const (
+	// version adds Packages. An earlier release refuses such a lock, and so never runs a locked package unlocked.
+	version = 3
+	// versionWithoutPackages is written while it suffices, so that a team need not upgrade all at once.
+	versionWithoutPackages = 2
+)
 
 // Platform is the key of this system's checksums.
 const Platform = runtime.GOOS + "/" + runtime.GOARCH
@@ -34,7 +42,11 @@ type Lock struct {
 	Plugins map[string]map[string]string `json:"plugins,omitempty"`
 	// Releases maps a plugin that has a source to what its checksums were verified against.
 	Releases map[string]Release `json:"releases,omitempty"`
-	// OnlyPlugins marks a lock that was begun for the plugins in it, and holds nothing else back.
+	// Packages maps a server that npx or uvx would start to the tree that it runs.
+	Packages map[string]*Package `json:"packages,omitempty"`
+	// Unlockable maps each other server of npx or uvx to the reason why its package cannot be locked.
+	Unlockable map[string]string `json:"unlockable_packages,omitempty"`
+	// OnlyPlugins marks a lock that was begun for the plugins or packages in it, and holds nothing else back.
 	OnlyPlugins bool `json:"only_plugins,omitempty"`
 }
 
@@ -82,7 +94,7 @@ func (p Pin) Changes(other Pin) []string {
 // New returns a lock that pins nothing.
 func New() *Lock {
 	return &Lock{
-		Version: version, Servers: map[string]map[string]Pin{}, Content: map[string]Content{},
+		Version: versionWithoutPackages, Servers: map[string]map[string]Pin{}, Content: map[string]Content{},
 		Plugins: map[string]map[string]string{}, Releases: map[string]Release{},
 	}
 }
@@ -120,21 +132,35 @@ func Read(path string) (*Lock, error) {
 		return nil, fmt.Errorf(message, path, lock.Version, version)
 	case err == nil && lock.Version < 1:
 		err = errors.New("it has no version")
+	case err == nil && slices.Contains(slices.Collect(maps.Values(lock.Packages)), nil):
+		err = errors.New("one of its packages is null")
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: not a lock file: %w; restore it, or delete it and run: mooring lock", path, err)
 	}
-	lock.Version = version
+	lock.Version = lock.neededVersion()
 	return lock, nil
+}
+
+func (l *Lock) neededVersion() int {
+	if len(l.Packages) == 0 {
+		return versionWithoutPackages
+	}
+	return version
 }
 
 // Write replaces the file in one step. Its keys are sorted.
 func (l *Lock) Write(path string) error {
-	data, err := json.MarshalIndent(l, "", "  ")
-	if err != nil {
+	written := *l
+	written.Version = l.neededVersion()
+	var data bytes.Buffer
+	encoder := json.NewEncoder(&data)
+	encoder.SetEscapeHTML(false) // Ranges of versions are full of < and >.
+	encoder.SetIndent("", "  ")
+	if err := encoder.Encode(written); err != nil {
 		return err
 	}
-	return maybe.WriteFile(path, append(data, '\n'), 0o644)
+	return maybe.WriteFile(path, data.Bytes(), 0o644)
 }
 
 // Pins returns a server's pins. It is nil only if l pins no server.
@@ -146,4 +172,12 @@ func (l *Lock) Pins(server string) map[string]Pin {
 		return pins
 	}
 	return map[string]Pin{}
+}
+
+// SetServer replaces the pins of all that a server tells a model.
+func (l *Lock) SetServer(server string, tools map[string]Pin, content Content) {
+	l.Servers, l.Content = with(l.Servers, server, tools), with(l.Content, server, content)
+	if content.IsZero() {
+		delete(l.Content, server)
+	}
 }
