@@ -13,6 +13,7 @@ import (
 
 	"github.com/mooring/mooring/host/config"
 	"github.com/mooring/mooring/host/internal/authrelay"
+	"github.com/mooring/mooring/host/internal/packages"
 	"github.com/mooring/mooring/host/internal/resolve"
 	"github.com/mooring/mooring/internal/plugin/launch"
 	"github.com/mooring/mooring/internal/plugin/wire"
@@ -24,6 +25,7 @@ import (
 type Dialer struct {
 	Pool     *launch.Pool
 	Logins   *authrelay.Queue
+	Packages *packages.Store
 	Redactor *redact.Redactor
 	Log      hclog.Logger
 	// StateDir is looked for only when something needs it.
@@ -66,14 +68,20 @@ func (d *Dialer) Start(ctx context.Context, kind wire.Kind, plugin resolve.Plugi
 	return &launch.Handle{Process: process, Settings: plugin.Settings, Release: release}, nil
 }
 
-// Resolve fills in an entry's references, and completes its sandbox.
+// Resolve fills in an entry's references, and completes its sandbox. If its package is locked, the command
+// becomes that of the installed program.
 func (d *Dialer) Resolve(ctx context.Context, r *resolve.Resolver, target resolve.Target) (resolve.Connection, error) {
 	c, err := r.Connection(ctx, target)
 	c.Server.ClientName = cmp.Or(d.Identity.Title, d.Identity.Name)
 	if err != nil || c.Err != nil || c.Server.Command == nil {
 		return c, cmp.Or(err, c.Err)
 	}
-	return c, r.Confine(c.Server.Command, target)
+	entry := packageEntry(c, r, target)
+	if err := r.Confine(c.Server.Command, target); err != nil {
+		return c, err
+	}
+	c.Server.Command, err = d.Packages.Command(ctx, entry, c.Package)
+	return c, err
 }
 
 // Relay starts a server's auth plugin, so that a mistake in its settings shows at once.

@@ -11,15 +11,18 @@ import (
 	"github.com/mooring/mooring/host/config"
 	"github.com/mooring/mooring/host/internal/authrelay"
 	"github.com/mooring/mooring/host/internal/logs"
+	"github.com/mooring/mooring/host/internal/packages"
 	"github.com/mooring/mooring/host/internal/registry"
 	"github.com/mooring/mooring/host/internal/resolve"
+	"github.com/mooring/mooring/internal/async"
 	"github.com/mooring/mooring/internal/plugin/launch"
 	"github.com/mooring/mooring/internal/plugin/wire"
 	"github.com/mooring/mooring/internal/secret/redact"
 	"github.com/mooring/mooring/internal/state/folders"
 )
 
-// New returns a dialer, and the function that stops its plugins. Its arguments are those of host.Options.
+// New returns a dialer, and the function that stops its plugins and installs.
+// Its arguments are those of host.Options.
 func New(logger hclog.Logger, identity mcp.Implementation, stateDir string) (_ *Dialer, closeDialer func()) {
 	if logger == nil {
 		logger = hclog.New(&hclog.LoggerOptions{Level: hclog.Off})
@@ -34,7 +37,9 @@ func New(logger hclog.Logger, identity mcp.Implementation, stateDir string) (_ *
 		}
 		return folders.State()
 	})
+	d.Packages = &packages.Store{StateDir: d.StateDir, Redactor: d.Redactor, Log: d.Log, Life: async.NewLife()}
 	return d, func() {
+		d.Packages.Life.End()
 		d.Pool.Close()
 		sink.Close()
 	}

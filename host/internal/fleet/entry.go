@@ -41,7 +41,7 @@ func newEntry(given config.Server, g *Generation) *Entry {
 		Config:          cfg,
 		generation:      g,
 		fingerprint:     fingerprint.Of(cfg),
-		connection:      fingerprint.Of(cfg.ForConnection()) + string(capabilities),
+		connection:      fingerprint.Of(cfg.ForConnection()) + string(capabilities) + g.packageDigest(cfg),
 		capabilities:    input.WithApps(capabilities),
 		staysForClients: given.IdleTimeout == 0,
 	}

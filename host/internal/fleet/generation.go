@@ -50,3 +50,11 @@ func (g *Generation) lockOf(server config.Server) *lockfile.Lock {
 	}
 	return g.lock
 }
+
+// packageDigest stands for the package that is locked for an entry. It is "" if there is none.
+func (g *Generation) packageDigest(server config.Server) string {
+	if g.Resolver == nil {
+		return ""
+	}
+	return g.Resolver.Registry.PackageOf(server).Digest()
+}

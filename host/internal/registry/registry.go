@@ -27,6 +27,8 @@ type Registry struct {
 	Lock *lockfile.Lock
 	// OtherLocks has those of the config's other layers, by their paths. Each holds for what its layer defines.
 	OtherLocks map[string]*lockfile.Lock
+	// Packages, unless nil, takes the place of the packages in the locks, by the names of servers.
+	Packages map[string]*lockfile.Package
 }
 
 // Read returns the registry of a config, with its locks. That of a project counts only once the project
@@ -54,6 +56,17 @@ func (r *Registry) lockOf(plugin string) *lockfile.Lock {
 		return r.OtherLocks[layer.Path]
 	}
 	return r.Lock
+}
+
+// PackageOf returns the package that is locked for an entry by the layer that defines it, or nil.
+func (r *Registry) PackageOf(entry config.Server) *lockfile.Package {
+	switch {
+	case r.Packages != nil:
+		return r.Packages[entry.Name]
+	case entry.Layer != "" && entry.Layer != r.Config.Path:
+		return r.OtherLocks[entry.Layer].Package(entry.Name)
+	}
+	return r.Lock.Package(entry.Name)
 }
 
 // Approver returns the block of the approval surface.

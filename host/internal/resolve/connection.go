@@ -14,6 +14,7 @@ import (
 	"github.com/mooring/mooring/internal/async"
 	"github.com/mooring/mooring/internal/plugin/launch"
 	"github.com/mooring/mooring/internal/secret/environ"
+	"github.com/mooring/mooring/internal/state/lockfile"
 	"github.com/mooring/mooring/sdk"
 )
 
@@ -31,7 +32,9 @@ type Connection struct {
 	Transport Plugin
 	// Auth has no Use if the server has no auth block.
 	Auth Plugin
-	// Digest changes when a variable, a file or a plugin's block does. It is the same for every
+	// Package is what the lock has for the entry, or nil.
+	Package *lockfile.Package
+	// Digest changes when a variable, a file, a plugin's block or Package does. It is the same for every
 	// subject, and whatever a secret's value, so that a reload need ask no store.
 	Digest string
 	// Err is why Server is incomplete.
@@ -58,6 +61,15 @@ func (r *Resolver) Connection(ctx context.Context, target Target) (Connection, e
 		}
 		return c, nil
 	})
+}
+
+// CommandOf returns a target's command without the values of secrets, or nil if it has none. It asks no store.
+func (r *Resolver) CommandOf(target Target) (*sdk.Command, error) {
+	if target.Command.IsZero() {
+		return nil, nil
+	}
+	c := r.Begin().connection(target)
+	return c.Server.Command, c.Err
 }
 
 // Digests returns the digest of each target's connection, under the target's key. Where arguments are
@@ -99,7 +111,7 @@ func (p *Pass) connection(target Target) Connection {
 	entry := target.Server
 	p = p.in(target.Environ)
 	p.errs, p.references.Project, p.references.Layer = nil, target.Project, entry.Layer
-	c := Connection{Server: p.Server(entry)}
+	c := Connection{Server: p.Server(entry), Package: p.resolver.Registry.PackageOf(entry)}
 	c.Err = cmp.Or(p.Err(), p.resolver.Registry.Config.CheckAddress(entry, addressOf(c.Server)))
 	if !entry.IsInProcess() {
 		c.Transport = p.plugin(registry.Transport(entry))
@@ -110,6 +122,7 @@ func (p *Pass) connection(target Target) Connection {
 	sum := sha256.New()
 	_ = json.NewEncoder(sum).Encode(c.Server)
 	fmt.Fprintf(sum, "%#v %q %#v %q", c.Transport.Spec, c.Transport.Settings, c.Auth.Spec, c.Auth.Settings)
+	fmt.Fprint(sum, c.Package.Digest())
 	c.Digest, c.Server.Subject = hex.EncodeToString(sum.Sum(nil)), target.Subject
 	return c
 }
