@@ -1,4 +1,5 @@
-// Package admin has the operator's jobs that need no [host.Host]: making the lock, and checking it.
+// Package admin has the operator's jobs that need no [host.Host]: making the lock, checking it, and
+// updating the packages in it.
 package admin
 
 import (
@@ -11,12 +12,11 @@ import (
 	"github.com/mooring/mooring/host/internal/failure"
 	"github.com/mooring/mooring/host/internal/registry"
 	"github.com/mooring/mooring/internal/state/lockfile"
-	"github.com/mooring/mooring/internal/text/printable"
 )
 
 // Lock starts cfg's servers, and pins their kept tools, instructions, prompts, skills and apps' pages in the lock
-// file beside the config. It pins the plugins' binaries too. It returns how the new lock differs from the old,
-// a line each.
+// file beside the config. It pins the plugins' binaries too, and the packages as [LockPackages] does.
+// It returns how the new lock differs from the old, a line each.
 //
 // A server that is down keeps its pins: the lock is written all the same, and the error matches
 // [host.ErrUnavailable]. So does a server whose tools have changed together with its plugin,
@@ -57,7 +57,7 @@ func relock(ctx context.Context, cfg *config.Config, opts host.Options, write bo
 		keepReleases(cfg, old, plugins.Lock)
 	}
 	plugins.Config = cfg.OfLayer(cfg.Path)
-	servers, err := startSurvey(ctx, *plugins, opts)
+	servers, err := newSurvey(*plugins, opts)
 	if err != nil {
 		return nil, err
 	}
@@ -68,10 +68,12 @@ func relock(ctx context.Context, cfg *config.Config, opts host.Options, write bo
 	}
 	p := pinning{plugins: plugins, old: cmp.Or(old, lockfile.New()), lock: lockfile.New()}
 	pluginsErr := p.pinPlugins()
-	err = errors.Join(p.pinServers(ctx, servers), pluginsErr)
-	for _, line := range p.old.Diff(p.lock) {
-		differences = append(differences, printable.Text(servers.redactor.Named(line)))
+	packagesErr := p.pinPackages(ctx, servers, write)
+	if err := servers.start(ctx, p.lock); err != nil {
+		return nil, err
 	}
+	err = errors.Join(packagesErr, p.pinServers(ctx, servers), pluginsErr)
+	differences = append(differences, servers.shown(p.old.Diff(p.lock))...)
 	if write {
 		err = errors.Join(err, p.lock.Write(path))
 	}

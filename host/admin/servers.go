@@ -8,6 +8,7 @@ import (
 	"maps"
 
 	"github.com/mooring/mooring/host/config"
+	"github.com/mooring/mooring/host/internal/catalog"
 	"github.com/mooring/mooring/host/internal/content"
 	"github.com/mooring/mooring/host/internal/failure"
 	"github.com/mooring/mooring/host/internal/fleet"
@@ -47,21 +48,39 @@ func (p pinning) pinServers(ctx context.Context, servers *survey) error {
 }
 
 func (p pinning) pinTools(s *fleet.Status) error {
-	if s.Listing == nil {
-		return cmp.Or(s.Health.Err, errors.New("it has not listed its tools"))
+	tools, err := toolsOf(s)
+	if err != nil {
+		return err
 	}
-	pins := map[string]lockfile.Pin{}
-	for _, tool := range s.Catalog.Tools {
-		if !tool.Utility() {
-			pins[tool.Name] = tool.Pin()
-		}
-	}
+	pins := pinsOf(tools)
 	if plugin := p.uncheckedPlugin(s); plugin != "" && !maps.Equal(p.old.Servers[s.Config.Name], pins) {
 		return fmt.Errorf("its tools differ too, which no check could show before the plugin %q was accepted; %s",
 			plugin, lockAgain)
 	}
 	p.lock.Servers[s.Config.Name] = pins
 	return nil
+}
+
+// toolsOf returns the tools that a server's entry keeps, by the server's own names.
+func toolsOf(s *fleet.Status) (map[string]catalog.Definition, error) {
+	if s.Listing == nil {
+		return nil, cmp.Or(s.Health.Err, errors.New("it has not listed its tools"))
+	}
+	tools := map[string]catalog.Definition{}
+	for _, tool := range s.Catalog.Tools {
+		if !tool.Utility() {
+			tools[tool.Name] = tool.Definition
+		}
+	}
+	return tools, nil
+}
+
+func pinsOf(tools map[string]catalog.Definition) map[string]lockfile.Pin {
+	pins := map[string]lockfile.Pin{}
+	for name, tool := range tools {
+		pins[name] = tool.Pin()
+	}
+	return pins
 }
 
 // pinContent pins what a server tells a model besides its tools.

@@ -3,6 +3,7 @@ package admin
 import (
 	"cmp"
 	"context"
+	"maps"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -20,6 +21,8 @@ import (
 	"github.com/mooring/mooring/internal/async"
 	"github.com/mooring/mooring/internal/mcp/rawjson"
 	"github.com/mooring/mooring/internal/secret/redact"
+	"github.com/mooring/mooring/internal/state/lockfile"
+	"github.com/mooring/mooring/internal/text/printable"
 )
 
 // A survey is a config's servers, started only to see what they offer. No call is made, so it has no guard.
@@ -28,11 +31,15 @@ type survey struct {
 	view     *fleet.View
 	lists    content.Lists
 	redactor *redact.Redactor
-	close    func()
+	dialer   *dial.Dialer
+	resolver *resolve.Resolver
+	// accepts limits the survey to some of the config's servers. It may be nil.
+	accepts func(*config.Server) bool
+	close   func()
 }
 
-// startSurvey returns when each server is ready or has failed. No lock holds back what they list.
-func startSurvey(ctx context.Context, plugins registry.Registry, opts host.Options) (_ *survey, err error) {
+// newSurvey starts no server yet.
+func newSurvey(plugins registry.Registry, opts host.Options) (_ *survey, err error) {
 	inProcess := inprocess.ServersOf(opts.InProcess)
 	if plugins.Config, err = inProcess.Apply(plugins.Config); err != nil {
 		return nil, err
@@ -42,6 +49,7 @@ func startSurvey(ctx context.Context, plugins registry.Registry, opts host.Optio
 	}
 	life := async.NewLife()
 	dialer, closeDialer := dial.New(opts.Logger, opts.Identity, opts.StateDir)
+	dialer.Packages.IsTrial = true
 	// A server may list more tools for a client with roots, and the lock has to cover that client.
 	own := fleet.Viewer{Subject: opts.Caller.Subject, Project: opts.Caller.Project, ProjectIsRoot: true}
 	own.Session, own.SessionFolder = sessionWithRoots(opts.Caller), own.Project
@@ -50,6 +58,7 @@ func startSurvey(ctx context.Context, plugins registry.Registry, opts host.Optio
 		Events: fleet.Events{Listeners: givingRoots(opts.Caller)},
 	})
 	s := &survey{fleet: f, view: f.NewView(fleet.Selection{}, own), redactor: dialer.Redactor}
+	s.dialer, s.resolver, s.accepts = dialer, dialer.NewResolver(&plugins, opts.LookupEnv), opts.Servers
 	s.close = func() {
 		life.End()
 		f.Close()
@@ -57,11 +66,6 @@ func startSurvey(ctx context.Context, plugins registry.Registry, opts host.Optio
 	}
 	library := &content.Library{Life: life, Fleet: f, Redactor: dialer.Redactor, Listeners: new(content.Listeners)}
 	s.lists = library.For(request.Identity{Run: &request.Run{ID: 1, View: s.view}, Login: opts.Caller.Login})
-
-	if err := s.start(ctx, dialer.NewResolver(&plugins, opts.LookupEnv), opts.Servers); err != nil {
-		s.close()
-		return nil, err
-	}
 	return s, nil
 }
 
@@ -90,8 +94,12 @@ func givingRoots(c host.Caller) func(*fleet.Instance) []session.Caller {
 	}
 }
 
-func (s *survey) start(ctx context.Context, resolver *resolve.Resolver, accepts func(*config.Server) bool) error {
-	reload, err := s.fleet.Prepare(ctx, resolver, nil, accepts)
+// start returns when each server is ready or has failed. A server runs its package in the lock given, whatever the
+// lock on disk has. No lock holds back what the servers list.
+func (s *survey) start(ctx context.Context, lock *lockfile.Lock) error {
+	s.resolver.Registry.Packages = map[string]*lockfile.Package{}
+	maps.Copy(s.resolver.Registry.Packages, lock.Packages)
+	reload, err := s.fleet.Prepare(ctx, s.resolver, nil, s.accepts)
 	if err != nil {
 		return err
 	}
@@ -100,4 +108,12 @@ func (s *survey) start(ctx context.Context, resolver *resolve.Resolver, accepts 
 		return err
 	}
 	return s.view.AwaitChanged(ctx, changes)
+}
+
+// shown makes lines about the servers fit to print.
+func (s *survey) shown(lines []string) (shown []string) {
+	for _, line := range lines {
+		shown = append(shown, printable.Text(s.redactor.Named(line)))
+	}
+	return shown
 }

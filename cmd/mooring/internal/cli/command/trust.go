@@ -38,7 +38,19 @@ func ShowWaiting(out io.Writer, cfg *config.Config) {
 // OfferTrust shows what waits, and records it if the person agrees.
 func (env *Env) OfferTrust(cfg *config.Config) (trusted bool, _ error) {
 	ShowWaiting(env.Stderr, cfg)
-	fmt.Fprint(env.Stderr, "\nTrust this? [y/N] ")
+	if agrees, err := env.Confirm("Trust this?"); !agrees {
+		return false, err
+	}
+	err := configfile.Trust(cfg, func(config.ProjectPart) bool { return true })
+	if err == nil && env.OnTrust != nil {
+		env.OnTrust()
+	}
+	return true, err
+}
+
+// Confirm asks a question at the terminal, and reports whether the answer is yes.
+func (env *Env) Confirm(question string) (agrees bool, _ error) {
+	fmt.Fprintf(env.Stderr, "\n%s [y/N] ", question)
 	answers := make(chan string, 1)
 	go func() {
 		answer, _ := bufio.NewReader(env.Stdin).ReadString('\n') // The end of input is a no.
@@ -48,13 +60,6 @@ func (env *Env) OfferTrust(cfg *config.Config) (trusted bool, _ error) {
 	case <-env.interrupted:
 		return false, context.Canceled
 	case answer := <-answers:
-		if answer != "y" && answer != "yes" {
-			return false, nil
-		}
+		return answer == "y" || answer == "yes", nil
 	}
-	err := configfile.Trust(cfg, func(config.ProjectPart) bool { return true })
-	if err == nil && env.OnTrust != nil {
-		env.OnTrust()
-	}
-	return true, err
 }

@@ -23,6 +23,7 @@ func Commands(env *command.Env) []*cobra.Command {
 		newValidate(env),
 		newConvert(env),
 		newLock(env),
+		newUpdate(env),
 		command.Group("agent", "Put Mooring into an agent's own config, take it out, or check it",
 			newAgentList(env), newAgentInstall(env), newAgentUninstall(env)),
 		command.Group("secret", "Set, delete and check the secrets that the config refers to",

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -17,21 +18,24 @@ import (
 	"github.com/mooring/mooring/host/admin"
 	"github.com/mooring/mooring/host/config"
 	"github.com/mooring/mooring/internal/state/lockfile"
+	"github.com/mooring/mooring/internal/text/printable"
 )
 
-type lock struct{ check, onlyPlugins bool }
+type lock struct{ check, onlyPlugins, onlyPackages bool }
 
 func newLock(env *command.Env) *cobra.Command {
 	var c lock
 	cmd := &cobra.Command{
 		Use:   "lock",
-		Short: "Pin what servers tell a model, and plugin checksums, in a file beside the config",
+		Short: "Pin what servers tell a model, their packages, and plugin checksums, in a file beside the config",
 		Args:  cobra.NoArgs,
 		RunE:  env.Runs(c.run),
 	}
 	flags := cmd.Flags()
 	flags.BoolVar(&c.check, "check", false, "write nothing, and exit 1 if anything differs from the lock")
 	flags.BoolVar(&c.onlyPlugins, "plugins", false, "accept changed plugins and no changed tool, and start no server")
+	flags.BoolVar(&c.onlyPackages, "packages", false, "lock and install what npx and uvx would run, and start no server")
+	cmd.MarkFlagsMutuallyExclusive("plugins", "packages")
 	return cmd
 }
 
@@ -63,11 +67,16 @@ func (c *lock) run(ctx context.Context, env *command.Env, _ []string) error {
 			fmt.Fprintln(env.Stdout, line)
 		}
 	}
+	for _, path := range locks {
+		warnOfUnlockable(env, path)
+	}
 	switch {
 	case c.check && len(differences) > 0:
 		outOfDate := "the lock is out of date; if you accept these changes, run: mooring lock"
 		if c.onlyPlugins {
 			outOfDate += " --plugins"
+		} else if c.onlyPackages {
+			outOfDate += " --packages"
 		}
 		return exit.Check.Because(errors.Join(err, errors.New(outOfDate)))
 	case err != nil:
@@ -80,6 +89,17 @@ func (c *lock) run(ctx context.Context, env *command.Env, _ []string) error {
 		env.Stderr.Note("Wrote %s", strings.Join(locks, " and "))
 	}
 	return nil
+}
+
+// warnOfUnlockable names each server that still downloads whatever is newest.
+func warnOfUnlockable(env *command.Env, path string) {
+	lock, _ := lockfile.Read(path) // Locking has reported one that cannot be read.
+	if lock == nil {
+		return
+	}
+	for _, server := range slices.Sorted(maps.Keys(lock.Unlockable)) {
+		env.Stderr.Warn("the package of server %q is not locked: %s", server, printable.Line(lock.Unlockable[server], 200))
+	}
 }
 
 // lockableLayers returns the config once for each lock that the person can write. Their own lock holds in every
@@ -112,14 +132,18 @@ func lockableLayers(env *command.Env, cfg *config.Config) (all []*config.Config,
 func (c *lock) compare(ctx context.Context, env *command.Env, cfg *config.Config) ([]string, error) {
 	opts := env.HostOptions(hclog.Error)
 	opts.Caller = person.Caller(env, cfg)
-	relock, relockPlugins := admin.Lock, admin.LockPlugins
+	relock, relockPlugins, relockPackages := admin.Lock, admin.LockPlugins, admin.LockPackages
 	if c.check {
-		relock, relockPlugins = admin.CheckLock, admin.CheckPluginLock
+		relock, relockPlugins, relockPackages = admin.CheckLock, admin.CheckPluginLock, admin.CheckPackageLock
 	}
 	if c.onlyPlugins {
 		return relockPlugins(cfg, opts)
 	}
-	env.Stderr.Status("Starting the servers")
 	defer env.Stderr.Status("")
+	if c.onlyPackages {
+		env.Stderr.Status("Locking the packages")
+		return relockPackages(ctx, cfg, opts)
+	}
+	env.Stderr.Status("Starting the servers")
 	return relock(ctx, cfg, opts)
 }
