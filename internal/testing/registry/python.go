@@ -1,0 +1,93 @@
+package registry
+
+import (
+	"archive/zip"
+	"bytes"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"html"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+)
+
+// A Wheel is one version of a package that is pure Python.
+type Wheel struct {
+	Name, Version string
+	// Requires has requirements, such as "a>=1; sys_platform == 'win32'", and Python a range such as ">=3.8".
+	Requires []string
+	Python   string
+	// Program, unless it is empty, is the function of the program that is named after the package.
+	Program string
+	Files   map[string]string
+}
+
+// A distribution is a file in the index.
+type distribution struct{ file, hash, python string }
+
+// PublishWheel returns the name of the wheel's file. Publishing a version again replaces its file, and its hash.
+func (r *Registry) PublishWheel(wheel Wheel) (file string, _ error) {
+	base := strings.ReplaceAll(wheel.Name, "-", "_") + "-" + wheel.Version
+	archive, err := wheel.archive(base + ".dist-info/")
+	if err != nil {
+		return "", err
+	}
+	file = base + "-py3-none-any.whl"
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	others := slices.DeleteFunc(slices.Clone(r.distributions[wheel.Name]), func(d distribution) bool { return d.file == file })
+	r.files[file] = archive
+	r.distributions[wheel.Name] = append(others, distribution{file, fmt.Sprintf("%x", sha256.Sum256(archive)), wheel.Python})
+	return file, nil
+}
+
+func (w Wheel) archive(info string) ([]byte, error) {
+	files := map[string]string{
+		info + "WHEEL":    "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
+		info + "METADATA": fmt.Sprintf("Metadata-Version: 2.1\nName: %s\nVersion: %s\n", w.Name, w.Version),
+		info + "RECORD":   "",
+	}
+	maps.Copy(files, w.Files)
+	for _, requirement := range w.Requires {
+		files[info+"METADATA"] += "Requires-Dist: " + requirement + "\n"
+	}
+	if w.Python != "" {
+		files[info+"METADATA"] += "Requires-Python: " + w.Python + "\n"
+	}
+	if w.Program != "" {
+		files[info+"entry_points.txt"] = fmt.Sprintf("[console_scripts]\n%s = %s\n", w.Name, w.Program)
+	}
+	names := slices.Sorted(maps.Keys(files))
+	files[info+"RECORD"] = strings.Join(names, ",,\n") + ",,\n"
+
+	var archive bytes.Buffer
+	zipped := zip.NewWriter(&archive)
+	for _, name := range names {
+		file, err := zipped.Create(name)
+		if err == nil {
+			_, err = file.Write([]byte(files[name]))
+		}
+		if err != nil {
+			return nil, errors.Join(err, zipped.Close())
+		}
+	}
+	err := zipped.Close()
+	return archive.Bytes(), err
+}
+
+func (r *Registry) serveDistribution(w http.ResponseWriter, req *http.Request) {
+	r.mu.Lock()
+	files := r.distributions[req.PathValue("name")]
+	r.mu.Unlock()
+	if files == nil {
+		http.NotFound(w, req)
+		return
+	}
+	w.Header().Set("Content-Type", "text/html")
+	for _, d := range files {
+		const link = `<a href="%s#sha256=%s" data-requires-python="%s">%s</a>` + "\n"
+		fmt.Fprintf(w, link, r.urlOf(d.file), d.hash, html.EscapeString(d.python), d.file)
+	}
+}
