@@ -68,7 +68,7 @@ func TestAServerThatIsDownKeepsItsPins(t *testing.T) {
 	expect.Error(t, err, host.ErrUnavailable, "keeps its pins")
 	expect.Equal(t, expect.File(t, path), pinned)
 
-	for content, want := range map[string]string{"<<<<<<< HEAD": "not a lock file", `{"version":3}`: "upgrade Mooring"} {
+	for content, want := range map[string]string{"<<<<<<< HEAD": "not a lock file", `{"version":4}`: "upgrade Mooring"} {
 		expect.Written(t, path, content)
 		_, err = host.Open(t.Context(), r.config(), r.opts)
 		expect.Error(t, err, nil, want)

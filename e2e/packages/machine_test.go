@@ -21,6 +21,7 @@ import (
 
 	"github.com/mooring/mooring/internal/testing/await"
 	"github.com/mooring/mooring/internal/testing/expect"
+	"github.com/mooring/mooring/plugins/bundled"
 )
 
 // nobody is the user and the group of Mooring if the tests run as root.
@@ -30,6 +31,7 @@ const nobody = 65534
 var programs string
 
 func TestMain(m *testing.M) {
+	bundled.Main()
 	var err error
 	if programs, err = os.MkdirTemp("", "mooring-packages"); err != nil {
 		log.Fatal(err)

@@ -76,7 +76,7 @@ func PlanUpdate(ctx context.Context, cfg *config.Config, server string, opts hos
 			return fmt.Errorf("it keeps its locked version, since the new one fails: %w", err)
 		}
 		for _, change := range locked.Changes(u.tree) {
-			u.Versions = append(u.Versions, printable.Text(change.String()))
+			u.Versions = append(u.Versions, printable.Line(change.String(), 400))
 		}
 		u.Definitions = s.shown(u.describe(before))
 		return nil

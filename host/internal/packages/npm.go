@@ -40,7 +40,7 @@ type packageLock struct {
 func (n npm) step(a access, command string, args ...string) (step, error) {
 	program, err := n.entry.find("npm", n.request.launcher)
 	fixed := strings.Fields(`--global=false --dry-run=false --package-lock --lockfile-version=3 --bin-links
-		--install-strategy=hoisted --no-audit --no-fund --no-update-notifier --no-progress --no-color --loglevel=warn
+		--install-strategy=hoisted --no-audit --no-fund --no-update-notifier --no-progress --no-color
 		--fetch-retry-mintimeout=500 --fetch-retry-maxtimeout=3000`)
 	args = slices.Concat([]string{command}, fixed, args)
 	return step{name: "npm " + command, program: program, args: args, access: a}, err
@@ -95,49 +95,6 @@ func (n npm) isInstalledLocally() bool {
 	}
 }
 
-// flawOfModules says why npm could install something else than a tree's hashes stand for, or returns "".
-func flawOfModules(modules map[string]lockfile.Module, wanted []requirement) string {
-	for _, w := range wanted {
-		if m, found := modules["node_modules/"+w.name]; !found || m.InBundle || cmp.Or(m.Name, w.name) != w.name {
-			return fmt.Sprintf("its tree lacks %s", w.name)
-		}
-	}
-	for _, path := range slices.Sorted(maps.Keys(modules)) {
-		m := modules[path]
-		name := m.NameAt(path)
-		switch {
-		case !isModulePath(path) || !isNPMName(name):
-			return "its tree has a module from a local path"
-		case m.InBundle: // The hash of the module that bundles it holds for it.
-		case hasForeignDependency(m, path, modules):
-			return fmt.Sprintf("%s has a dependency from git, a URL or a local path", name)
-		case m.Integrity == "" || !isWord(m.Version, ".+-"):
-			return fmt.Sprintf("%s has no version with a hash", name)
-		}
-	}
-	return ""
-}
-
-func isModulePath(path string) bool {
-	names, isBelow := strings.CutPrefix(path, "node_modules/")
-	isInvalid := func(name string) bool { return !isNPMName(name) }
-	return isBelow && !slices.ContainsFunc(strings.Split(names, "/node_modules/"), isInvalid)
-}
-
-func hasForeignDependency(m lockfile.Module, path string, modules map[string]lockfile.Module) bool {
-	for _, dependencies := range []map[string]string{m.Dependencies, m.OptionalDependencies, m.PeerDependencies} {
-		for name, versions := range dependencies {
-			if alias, isAlias := strings.CutPrefix(versions, "npm:"); isAlias {
-				_, versions = splitNPMSpec(alias)
-			}
-			if !isNPMRange(versions) && !modules[path+"/node_modules/"+name].InBundle {
-				return true
-			}
-		}
-	}
-	return false
-}
-
 // install fetches first and runs scripts afterwards, so that no package's code runs with the user's tokens.
 func (n npm) install(ctx context.Context, w *workshop, pin *lockfile.Package) (layout, error) {
 	if reason := flawOfModules(pin.Modules, n.request.wanted); reason != "" {
@@ -149,17 +106,21 @@ func (n npm) install(ctx context.Context, w *workshop, pin *lockfile.Package) (l
 	}
 	tree := packageLock{3, maps.Clone(pin.Modules)}
 	tree.Packages[""] = lockfile.Module{Dependencies: top.Dependencies}
-	fetch, err := n.step(n.access(w), "ci", "--ignore-scripts")
+	fetch, err := n.step(n.access(w), "ci", "--ignore-scripts", "--loglevel=http")
 	err = cmp.Or(err, writeJSON(w, "package.json", top), writeJSON(w, "package-lock.json", tree))
 	if err != nil {
 		return layout{}, err
 	}
 	printed, err := w.run(ctx, fetch)
-	// npm only warns of an optional module that does not match, and leaves it out.
 	if strings.Contains(printed, "EINTEGRITY") || strings.Contains(printed, "tarball data for") {
 		return layout{}, w.explain(errTampered, printed)
 	} else if err != nil {
 		return layout{}, err
+	}
+	isInstalled := func(path string) bool { return exists(filepath.Join(w.dir, path, "package.json")) }
+	if name := droppedModule(pin.Modules, isInstalled, printed); name != "" {
+		const message = "its optional dependency %s could not be downloaded, or does not match its hash in the lock"
+		return layout{}, fmt.Errorf(message, name)
 	}
 	return layout{Code: "node_modules", Witness: "package-lock.json"}, n.runScripts(ctx, w, pin)
 }

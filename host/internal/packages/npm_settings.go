@@ -54,7 +54,7 @@ func (n npm) access(w *workshop) access {
 // accessOfScripts has no token, and no file of the user's. It keeps what the user has said about scripts.
 func (n npm) accessOfScripts(w *workshop) access {
 	a := access{addresses: n.access(w).addresses}
-	for _, s := range slices.Concat(n.userSettings(), n.givenSettings()) {
+	for _, s := range slices.Concat(n.userSettings(), n.folderSettings(), n.givenSettings()) {
 		if strings.Contains(s.name, "-scripts") {
 			a.variables = append(a.variables, npmPrefix+s.name+"="+s.value)
 		}
@@ -81,12 +81,14 @@ func (n npm) givenSettings() []flag {
 	return settings
 }
 
-// folderSettings say where a project's packages come from. Their references reach only the entry's own variables.
+// folderSettings say where a project's packages come from, and what of them it refuses.
+// Their references reach only the entry's own variables.
 func (n npm) folderSettings() (settings []flag) {
 	for _, s := range readNPMRC(filepath.Join(n.entry.SettingsDir, ".npmrc")) {
 		isUnset := func(name string) bool { return getenv(n.entry.OwnEnv, name) == "" }
 		isAboutRegistry := strings.HasSuffix(s.name, "registry") || isNPMCredential(s.name)
-		if isAboutRegistry && !slices.ContainsFunc(referencesIn(s.value), isUnset) {
+		restricts := s == flag{"ignore-scripts", "true"} || s.name == "min-release-age" || s.name == "before"
+		if (isAboutRegistry || restricts) && !slices.ContainsFunc(referencesIn(s.value), isUnset) {
 			value := expandReferences(s.value, func(name string) string { return getenv(n.entry.OwnEnv, name) })
 			settings = append(settings, flag{s.name, value})
 		}

@@ -15,7 +15,7 @@ func TestAFoldersSettingsOpenNoHostAndReachNoVariableOfTheUser(t *testing.T) {
 	expect.Written(t, filepath.Join(home, ".npmrc"),
 		"@ours:registry = \"https://ours.example/\"\n//ours.example/:_authToken=${NPM_TOKEN} ; ours\n# registry=https://no")
 	expect.Written(t, filepath.Join(folder, ".npmrc"),
-		"registry=https://theirs.example/\n//theirs.example/:_authToken=${NPM_TOKEN}\nuserconfig=/theirs")
+		"registry=https://theirs.example/\n//theirs.example/:_authToken=${NPM_TOKEN}\nuserconfig=/theirs\nignore-scripts=true")
 	n := npm{request: new(Request), entry: Entry{
 		Command: &sdk.Command{Sandbox: new(sdk.Sandbox)}, SettingsDir: folder,
 		UserEnv: []string{"HOME=" + home, "USERPROFILE=" + home, "NPM_TOKEN=the-users-token", "npm_config_call=x", "B=c"},
@@ -26,7 +26,9 @@ func TestAFoldersSettingsOpenNoHostAndReachNoVariableOfTheUser(t *testing.T) {
 	variables := strings.Join(a.variables, "\n")
 	expect.Contains(t, variables, "NPM_TOKEN=the-users-token", "npm_config_registry=https://theirs.example/")
 	expect.Lacks(t, variables, "_authToken", "/theirs\n", "npm_config_call", "B=c")
-	expect.Lacks(t, strings.Join(n.accessOfScripts(w).variables, "\n"), "the-users-token", ".npmrc")
+	ofScripts := strings.Join(n.accessOfScripts(w).variables, "\n")
+	expect.Contains(t, ofScripts, "npm_config_ignore-scripts=true")
+	expect.Lacks(t, ofScripts, "the-users-token", ".npmrc")
 }
 
 func TestOnlyTheInstallersCopyOfASandboxGetsTheRegistry(t *testing.T) {

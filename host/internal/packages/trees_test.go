@@ -58,3 +58,15 @@ func TestTheProgramIsChosenAsNPXChoosesIt(t *testing.T) {
 	_, isNode = nodeFlags("#!/bin/sh")
 	expect.Equal(t, isNode, false)
 }
+
+func TestAnOptionalModuleIsMissedOnlyIfNPMAskedForIt(t *testing.T) {
+	modules := map[string]lockfile.Module{
+		"node_modules/a":                   {},
+		"node_modules/a/node_modules/@s/b": {OptionalDependencies: map[string]string{"@s/here": "1", "@s/there": "1"}},
+		"node_modules/@s/here":             {Optional: true},
+		"node_modules/@s/there":            {Optional: true},
+	}
+	isInstalled := func(path string) bool { return !modules[path].Optional }
+	expect.Equal(t, droppedModule(modules, isInstalled, "npm http fetch GET 200 https://r.example/a 3ms"), "")
+	expect.Equal(t, droppedModule(modules, isInstalled, "npm http fetch GET 503 https://r.example/@s%2fhere 3ms"), "@s/here")
+}

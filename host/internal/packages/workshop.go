@@ -96,7 +96,9 @@ func (w *workshop) learnSecrets(a access) {
 func (w *workshop) explain(err error, printed string) error {
 	var tail redact.Tail
 	for line := range strings.Lines(printed) {
-		if !strings.Contains(line, "A complete log of this run") && strings.TrimSpace(line) != "npm error" {
+		isNoise := strings.HasPrefix(line, "npm http") || strings.TrimSpace(line) == "npm error" ||
+			strings.Contains(line, "A complete log of this run")
+		if !isNoise {
 			tail.Add(redact.URL(line))
 		}
 	}
@@ -127,7 +129,7 @@ func (w *workshop) read(name string) ([]byte, error) {
 type lastBytes []byte
 
 func (b *lastBytes) Write(p []byte) (int, error) {
-	const kept = 64 << 10
+	const kept = 4 << 20
 	if *b = append(*b, p...); len(*b) > 2*kept {
 		*b = (*b)[len(*b)-kept:]
 	}

@@ -9,10 +9,9 @@ import (
 
 // A VersionChange is how one package of a tree differs in another tree.
 type VersionChange struct {
-	Package string `json:"package"`
+	Package string
 	// From and To list the versions in each tree. They are equal if only the files of a version differ.
-	From string `json:"from,omitempty"`
-	To   string `json:"to,omitempty"`
+	From, To string
 }
 
 func (c VersionChange) String() string {

@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"testing/fstest"
 )
 
 // A Wheel is one version of a package that is pure Python.
@@ -22,6 +23,8 @@ type Wheel struct {
 	// Program, unless it is empty, is the function of the program that is named after the package.
 	Program string
 	Files   map[string]string
+	// Build, unless it is empty, has the wheel published as a source distribution, whose build runs this Python.
+	Build string
 }
 
 // A distribution is a file in the index.
@@ -34,7 +37,12 @@ func (r *Registry) PublishWheel(wheel Wheel) (file string, _ error) {
 	if err != nil {
 		return "", err
 	}
-	file = base + "-py3-none-any.whl"
+	if file = base + "-py3-none-any.whl"; wheel.Build != "" {
+		if archive, err = wheel.source(file, archive); err != nil {
+			return "", err
+		}
+		file = base + ".tar.gz"
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	others := slices.DeleteFunc(slices.Clone(r.distributions[wheel.Name]), func(d distribution) bool { return d.file == file })
@@ -75,6 +83,17 @@ func (w Wheel) archive(info string) ([]byte, error) {
 	}
 	err := zipped.Close()
 	return archive.Bytes(), err
+}
+
+// source returns a source distribution with a backend of its own, which hands over the finished wheel.
+func (w Wheel) source(file string, wheel []byte) ([]byte, error) {
+	const project = "[build-system]\nrequires = []\nbuild-backend = 'backend'\nbackend-path = ['.']\n"
+	const backend = "import shutil\n%s\ndef build_wheel(folder, *_, **__):\n    shutil.copy(%q, folder)\n    return %[2]q\n"
+	return tarball(fstest.MapFS{
+		"pyproject.toml": {Data: []byte(project)},
+		"backend.py":     {Data: fmt.Appendf(nil, backend, w.Build, file)},
+		file:             {Data: wheel},
+	})
 }
 
 func (r *Registry) serveDistribution(w http.ResponseWriter, req *http.Request) {

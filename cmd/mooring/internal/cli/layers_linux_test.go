@@ -107,10 +107,11 @@ func TestNothingActsOnAProjectThatIsNotTrusted(t *testing.T) {
 			"tools", "info", "resources", "prompts", "call mine_echo text=hi", "validate", "validate --plugins", "config", "list",
 			"lock", "lock --check", "lock --plugins", "plugin list", "plugin sync", "secret list", "convert", "logs", "agent list",
 			"add new --no-check " + web.URL + "/other", "remove new", "disable web", "enable web", "agent install cursor",
+			"lock --packages",
 			"__complete call r", "__complete info r", "__complete restart r",
 			"serve --stdio", "serve --stdio --server runs", "serve --stdio --no-worker --expose *",
 		},
-		2: {"call runs_x", "login reaches", "logout web", "secret delete --store vault key"},
+		2: {"call runs_x", "login reaches", "logout web", "secret delete --store vault key", "update", "update runs"},
 		4: {"call web_fail", "trust"},
 	} {
 		for _, line := range lines {
