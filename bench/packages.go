@@ -27,7 +27,11 @@ func (b *bench) packages() {
 	home := filepath.Join(b.dir, "packages")
 	check(os.Mkdir(home, 0o700))
 	b.file("packages/.npmrc", fmt.Sprintf("registry=%s\nupdate-notifier=false\naudit=false\n", r.NPM()))
-	block := fmt.Sprintf("server \"memory\" {\ncommand = \"npx\"\nargs = [\"-y\", %q]\nexpose = true\n}\n", lockedServer)
+	const block = `server "memory" {
+		command = "npx"
+		args    = ["-y", "` + lockedServer + `"]
+		expose  = true
+	}`
 	mooring := func(config string, args ...string) *exec.Cmd {
 		cmd := exec.Command(built("mooring"), append(args, "-c", config)...)
 		cmd.Dir, cmd.Env = home, []string{"HOME=" + home, "PATH=" + os.Getenv("PATH")}

@@ -130,7 +130,8 @@ func connect(t *testing.T, transport mcp.Transport) *mcp.ClientSession {
 // filesWith returns those in Mooring's folders that hold a text.
 func (m *machine) filesWith(text string) (paths []string) {
 	for _, dir := range []string{".config/mooring", ".local/state/mooring"} {
-		expect.OK(m.t, filepath.WalkDir(filepath.Join(m.home, dir), func(path string, file fs.DirEntry, err error) error {
+		dir = filepath.Join(m.home, dir)
+		expect.OK(m.t, filepath.WalkDir(dir, func(path string, file fs.DirEntry, err error) error {
 			if err != nil || !file.Type().IsRegular() {
 				return err
 			}

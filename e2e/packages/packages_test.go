@@ -183,8 +183,9 @@ func TestEachPersonHasAnInstallThatNoOtherCanRead(t *testing.T) {
 	url := m.listen()
 	say := func(person string, arguments map[string]string) string {
 		token := oauth2.StaticTokenSource(&oauth2.Token{AccessToken: "the-token-of-" + person})
-		session := connect(t, &mcp.StreamableClientTransport{Endpoint: url, HTTPClient: oauth2.NewClient(t.Context(), token)})
-		result := expect.Value(session.CallTool(t.Context(), &mcp.CallToolParams{Name: "greeter_say", Arguments: arguments}))(t)
+		transport := &mcp.StreamableClientTransport{Endpoint: url, HTTPClient: oauth2.NewClient(t.Context(), token)}
+		call := &mcp.CallToolParams{Name: "greeter_say", Arguments: arguments}
+		result := expect.Value(connect(t, transport).CallTool(t.Context(), call))(t)
 		return result.Content[0].(*mcp.TextContent).Text
 	}
 	ann := say("ann", map[string]string{"note": "ann"})

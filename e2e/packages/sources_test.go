@@ -41,9 +41,10 @@ func TestAnEntryNamesItsOwnRegistry(t *testing.T) {
 	t.Parallel()
 	modules, wheels := npm.start(t), uv.start(t)
 	modules.RequireToken("")
+	env := fmt.Sprintf(`env = { UV_DEFAULT_INDEX = "http://me:%s@%s/simple" }`, token, wheels.Host())
 	for _, block := range []string{
 		entry("npx -y --registry "+modules.NPM()+" greeter", confined),
-		entry("uvx greeter", confined, fmt.Sprintf(`env = { UV_DEFAULT_INDEX = "http://me:%s@%s/simple" }`, token, wheels.Host())),
+		entry("uvx greeter", confined, env),
 	} {
 		m := newMachine(t)
 		m.write(configFile, block)

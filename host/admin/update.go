@@ -55,7 +55,8 @@ func PlanUpdate(ctx context.Context, cfg *config.Config, server string, opts hos
 	}
 	locked := sub.lock.Package(server)
 	if reason := packagePinIn(sub.lock, server).whyUnlockable; locked == nil && reason != "" {
-		return nil, failure.Of(server, sdk.Tag(&packages.UnlockableError{Reason: printable.Line(reason, 200)}, ErrNotLocked))
+		unlockable := &packages.UnlockableError{Reason: printable.Line(reason, 200)}
+		return nil, failure.Of(server, sdk.Tag(unlockable, ErrNotLocked))
 	} else if locked == nil {
 		return nil, failure.Of(server, ErrNotLocked)
 	}

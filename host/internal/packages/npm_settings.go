@@ -38,8 +38,9 @@ func (n npm) access(w *workshop) access {
 	// The folder's settings open nothing, since the server may be able to write them.
 	for _, s := range slices.Concat(ofUser, given) {
 		value := expandReferences(s.value, n.entry.userVariable)
+		namesHost := strings.HasSuffix(s.name, "registry") || strings.HasSuffix(s.name, "proxy")
 		switch {
-		case strings.Contains(value, "://") && (strings.HasSuffix(s.name, "registry") || strings.HasSuffix(s.name, "proxy")):
+		case namesHost && strings.Contains(value, "://"):
 			a.addresses = append(a.addresses, value)
 		case strings.HasSuffix(s.name, "file"):
 			a.reads = append(a.reads, n.entry.abs(value))
@@ -69,7 +70,8 @@ func (n npm) accessOfScripts(w *workshop) access {
 // givenSettings are those of variables and flags.
 func (n npm) givenSettings() []flag {
 	isElsewhere := func(s flag) bool { return !isNPMSourceSetting(s.name) }
-	settings := slices.Concat(slices.DeleteFunc(npmSettingsIn(n.entry.UserEnv), isElsewhere), npmSettingsIn(n.entry.OwnEnv))
+	settings := slices.DeleteFunc(npmSettingsIn(n.entry.UserEnv), isElsewhere)
+	settings = append(settings, npmSettingsIn(n.entry.OwnEnv)...)
 	for _, f := range slices.Concat(n.request.choices, n.request.settings) {
 		settings = append(settings, flag{f.name, cmp.Or(f.value, "true")})
 	}

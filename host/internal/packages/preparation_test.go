@@ -37,7 +37,8 @@ func (fakeManager) madeUnderLauncher([]string) []madeFiles { return nil }
 
 func newPreparation(t *testing.T) preparation {
 	dir := t.TempDir()
-	store := &Store{StateDir: func() (string, error) { return dir, nil }, Log: hclog.NewNullLogger(), Life: async.NewLife()}
+	store := &Store{Log: hclog.NewNullLogger(), Life: async.NewLife()}
+	store.StateDir = func() (string, error) { return dir, nil }
 	t.Cleanup(store.Life.End)
 	return preparation{
 		store: store, entry: Entry{Command: new(sdk.Command)}, manager: fakeManager{},

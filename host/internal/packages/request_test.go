@@ -74,7 +74,9 @@ func TestAFormThatCannotBeLockedSaysWhyAndQuotesNoAddress(t *testing.T) {
 }
 
 func TestOtherCommandsAreNoRequest(t *testing.T) {
-	for _, line := range []string{"node npx", "uv run pkg", "uv", "cmd", "cmd /c", "cmd /c npx pkg %HOME%", "cmd /c npx a && b"} {
+	for _, line := range []string{
+		"node npx", "uv run pkg", "uv", "cmd", "cmd /c", "cmd /c npx pkg %HOME%", "cmd /c npx a && b",
+	} {
 		if r, err := parseLine(line); r != nil || err != nil {
 			t.Errorf("%s: %v, %v", line, r, err)
 		}

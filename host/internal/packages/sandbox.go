@@ -53,7 +53,8 @@ func (w *workshop) runConfined(ctx context.Context, cmd *exec.Cmd, s step) error
 // granting returns a copy of a sandbox that also has these paths. It leaves out reads that do not exist.
 func granting(s *sdk.Sandbox, reads []string, writes ...string) *sdk.Sandbox {
 	wider := *s
-	wider.Read = slices.Concat(s.Read, slices.DeleteFunc(slices.Clone(reads), func(path string) bool { return !exists(path) }))
+	isMissing := func(path string) bool { return !exists(path) }
+	wider.Read = slices.Concat(s.Read, slices.DeleteFunc(slices.Clone(reads), isMissing))
 	wider.Write = slices.Concat(s.Write, writes)
 	return &wider
 }

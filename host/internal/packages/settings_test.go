@@ -13,12 +13,16 @@ import (
 func TestAFoldersSettingsOpenNoHostAndReachNoVariableOfTheUser(t *testing.T) {
 	home, folder := t.TempDir(), t.TempDir()
 	expect.Written(t, filepath.Join(home, ".npmrc"),
-		"@ours:registry = \"https://ours.example/\"\n//ours.example/:_authToken=${NPM_TOKEN} ; ours\n# registry=https://no")
+		"@ours:registry = \"https://ours.example/\"\n"+
+			"//ours.example/:_authToken=${NPM_TOKEN} ; ours\n# registry=https://no")
 	expect.Written(t, filepath.Join(folder, ".npmrc"),
-		"registry=https://theirs.example/\n//theirs.example/:_authToken=${NPM_TOKEN}\nuserconfig=/theirs\nignore-scripts=true")
+		"registry=https://theirs.example/\n//theirs.example/:_authToken=${NPM_TOKEN}\n"+
+			"userconfig=/theirs\nignore-scripts=true")
 	n := npm{request: new(Request), entry: Entry{
 		Command: &sdk.Command{Sandbox: new(sdk.Sandbox)}, SettingsDir: folder,
-		UserEnv: []string{"HOME=" + home, "USERPROFILE=" + home, "NPM_TOKEN=the-users-token", "npm_config_call=x", "B=c"},
+		UserEnv: []string{
+			"HOME=" + home, "USERPROFILE=" + home, "NPM_TOKEN=the-users-token", "npm_config_call=x", "B=c",
+		},
 	}}
 	w := &workshop{store: &Store{Redactor: new(redact.Redactor)}, entry: n.entry}
 	a := n.access(w)

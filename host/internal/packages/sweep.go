@@ -51,7 +51,9 @@ func sweepShelf(s *shelf, now time.Time) {
 		removeCode(s, in)
 	}
 	// The newest install may have been made for a server that has yet to start.
-	awaitsStart := func(in install) bool { return in.Name == s.Installs[len(s.Installs)-1].Name && isStillLocked(s.Owner) }
+	awaitsStart := func(in install) bool {
+		return in.Name == s.Installs[len(s.Installs)-1].Name && isStillLocked(s.Owner)
+	}
 	kept := slices.DeleteFunc(slices.Clone(s.Installs), func(in install) bool {
 		return in.Name != s.Current && isIdle(in) && !awaitsStart(in)
 	})

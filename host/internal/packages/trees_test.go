@@ -21,7 +21,7 @@ func TestATreeOfModulesMustLeaveNothingToChance(t *testing.T) {
 		{"node_modules/a/node_modules/b", lockfile.Module{InBundle: true}, ""},
 		{"node_modules/a", lockfile.Module{Name: "other", Version: "1.0.0", Integrity: "sha512-x"}, "its tree lacks a"},
 		{"node_modules/b", lockfile.Module{Version: "1.0.0"}, "b has no version with a hash"},
-		{"node_modules/b", lockfile.Module{Version: "https://x.example", Integrity: "x"}, "b has no version with a hash"},
+		{"node_modules/b", lockfile.Module{Version: "file:x", Integrity: "x"}, "b has no version with a hash"},
 		{"node_modules/b", depending("github:me/c"), "b has a dependency from git, a URL or a local path"},
 		{"node_modules/../../b", sound, "its tree has a module from a local path"},
 	} {
@@ -68,5 +68,5 @@ func TestAnOptionalModuleIsMissedOnlyIfNPMAskedForIt(t *testing.T) {
 	}
 	isInstalled := func(path string) bool { return !modules[path].Optional }
 	expect.Equal(t, droppedModule(modules, isInstalled, "npm http fetch GET 200 https://r.example/a 3ms"), "")
-	expect.Equal(t, droppedModule(modules, isInstalled, "npm http fetch GET 503 https://r.example/@s%2fhere 3ms"), "@s/here")
+	expect.Equal(t, droppedModule(modules, isInstalled, "GET 503 https://r.example/@s%2fhere 3ms"), "@s/here")
 }

@@ -109,7 +109,8 @@ func (u uv) compile(ctx context.Context, w *workshop, oldestPython string) (prin
 	choices := slices.DeleteFunc(slices.Clone(u.request.choices), func(f flag) bool { return f.name == "python" })
 	args := slices.Concat(spell(choices), spell(u.settings()), []string{
 		"--quiet", "--universal", "--generate-hashes", "--no-header", "--no-annotate",
-		"--python=" + inVenv("python"), "--python-version=" + oldestPython, "--output-file=requirements.txt", "wanted.in",
+		"--python=" + inVenv("python"), "--python-version=" + oldestPython,
+		"--output-file=requirements.txt", "wanted.in",
 	})
 	if !u.isOffline() {
 		args = append(args, "--refresh")
@@ -132,7 +133,8 @@ func (u uv) install(ctx context.Context, w *workshop, pin *lockfile.Package) (la
 		return layout{}, err
 	}
 	l := layout{Code: filepath.Join(venv, "Lib", "site-packages"), Witness: inVenv("python")}
-	if folders := below(filepath.Join(w.dir, venv), "lib/*/site-packages"); runtime.GOOS != "windows" && folders != nil {
+	folders := below(filepath.Join(w.dir, venv), "lib/*/site-packages")
+	if runtime.GOOS != "windows" && folders != nil {
 		l.Code, _ = filepath.Rel(w.dir, folders[0])
 	}
 	if found.installation != "" {

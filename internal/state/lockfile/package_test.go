@@ -34,7 +34,8 @@ func TestOnlyALockWithPackagesHasTheVersionThatEarlierReleasesRefuse(t *testing.
 func TestADifferenceNamesEachVersionAndEachReplacedFile(t *testing.T) {
 	before, after := lockfile.New(), lockfile.New()
 	before.SetPackage("s", tree(map[string]lockfile.Module{
-		"node_modules/a": {Version: "1", Integrity: "x"}, "node_modules/@s/b": {Version: "1"}, "node_modules/c": {Version: "1"},
+		"node_modules/a": {Version: "1", Integrity: "x"}, "node_modules/@s/b": {Version: "1"},
+		"node_modules/c": {Version: "1"},
 	}), "")
 	after.SetPackage("s", tree(map[string]lockfile.Module{
 		"node_modules/a": {Version: "1", Integrity: "y"}, "node_modules/@s/b": {Version: "1"},

@@ -45,9 +45,11 @@ func (r *Registry) PublishWheel(wheel Wheel) (file string, _ error) {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	others := slices.DeleteFunc(slices.Clone(r.distributions[wheel.Name]), func(d distribution) bool { return d.file == file })
+	isReplaced := func(d distribution) bool { return d.file == file }
+	others := slices.DeleteFunc(slices.Clone(r.distributions[wheel.Name]), isReplaced)
+	hash := fmt.Sprintf("%x", sha256.Sum256(archive))
 	r.files[file] = archive
-	r.distributions[wheel.Name] = append(others, distribution{file, fmt.Sprintf("%x", sha256.Sum256(archive)), wheel.Python})
+	r.distributions[wheel.Name] = append(others, distribution{file, hash, wheel.Python})
 	return file, nil
 }
 
@@ -88,7 +90,8 @@ func (w Wheel) archive(info string) ([]byte, error) {
 // source returns a source distribution with a backend of its own, which hands over the finished wheel.
 func (w Wheel) source(file string, wheel []byte) ([]byte, error) {
 	const project = "[build-system]\nrequires = []\nbuild-backend = 'backend'\nbackend-path = ['.']\n"
-	const backend = "import shutil\n%s\ndef build_wheel(folder, *_, **__):\n    shutil.copy(%q, folder)\n    return %[2]q\n"
+	const backend = "import shutil\n%s\ndef build_wheel(folder, *_, **__):\n" +
+		"    shutil.copy(%q, folder)\n    return %[2]q\n"
 	return tarball(fstest.MapFS{
 		"pyproject.toml": {Data: []byte(project)},
 		"backend.py":     {Data: fmt.Appendf(nil, backend, w.Build, file)},

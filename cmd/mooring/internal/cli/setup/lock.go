@@ -34,7 +34,7 @@ func newLock(env *command.Env) *cobra.Command {
 	flags := cmd.Flags()
 	flags.BoolVar(&c.check, "check", false, "write nothing, and exit 1 if anything differs from the lock")
 	flags.BoolVar(&c.onlyPlugins, "plugins", false, "accept changed plugins and no changed tool, and start no server")
-	flags.BoolVar(&c.onlyPackages, "packages", false, "lock and install what npx and uvx would run, and start no server")
+	flags.BoolVar(&c.onlyPackages, "packages", false, "lock and install what npx and uvx run, and start no server")
 	cmd.MarkFlagsMutuallyExclusive("plugins", "packages")
 	return cmd
 }
@@ -98,7 +98,8 @@ func warnOfUnlockable(env *command.Env, path string) {
 		return
 	}
 	for _, server := range slices.Sorted(maps.Keys(lock.Unlockable)) {
-		env.Stderr.Warn("the package of server %q is not locked: %s", server, printable.Line(lock.Unlockable[server], 200))
+		reason := printable.Line(lock.Unlockable[server], 200)
+		env.Stderr.Warn("the package of server %q is not locked: %s", server, reason)
 	}
 }
 
