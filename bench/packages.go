@@ -19,7 +19,7 @@ import (
 const lockedServer = "@modelcontextprotocol/server-memory"
 
 // packages starts one server through Mooring, locked and by npx -y. npx has its cache filled, and its registry on
-// loopback, which is the best that it can do. Both figures include Mooring's own start and memory.
+// loopback, which is the best that it can do.
 func (b *bench) packages() {
 	r := registry.Start()
 	b.stops = append(b.stops, r.Close)
@@ -40,21 +40,36 @@ func (b *bench) packages() {
 	configs := []string{b.file("packages/locked.hcl", block), b.file("packages/unlocked.hcl", block)}
 	must(mooring(configs[0], "lock", "--packages").Output())
 
-	times, memory := make([][]float64, len(configs)), make([][]float64, len(configs))
+	starts := make([][]startFigures, len(configs))
 	for round := range *rounds + 1 {
 		for i, config := range configs {
-			took, mebibytes := startAndWeigh(mooring(config, "serve", "--stdio", "--no-worker"))
-			if round > 0 {
-				times[i], memory[i] = append(times[i], float64(took.Milliseconds())), append(memory[i], mebibytes)
+			if figures := startAndWeigh(mooring(config, "serve", "--stdio", "--no-worker")); round > 0 {
+				starts[i] = append(starts[i], figures)
 			}
 		}
 	}
-	contenders := []contender{{name: "locked"}, {name: "npx -y"}}
-	report("Starting server-memory, until its first call is answered", "ms", contenders, times)
-	report("The memory of Mooring and of all that it has started then", "MiB of PSS", contenders, memory)
+	row := func(title, unit string, of func(startFigures) float64) {
+		figures := make([][]float64, len(starts))
+		for i, ofConfig := range starts {
+			for _, f := range ofConfig {
+				figures[i] = append(figures[i], of(f))
+			}
+		}
+		report(title, unit, []contender{{name: "locked"}, {name: "npx -y"}}, figures)
+	}
+	row("Starting Mooring and server-memory, until the first call is answered", "ms",
+		func(f startFigures) float64 { return float64(f.took.Milliseconds()) })
+	row("The memory of the server's processes", "MiB of PSS", func(f startFigures) float64 { return f.server })
+	row("That together with Mooring's own", "MiB of PSS", func(f startFigures) float64 { return f.all })
 }
 
-func startAndWeigh(serve *exec.Cmd) (took time.Duration, mebibytes float64) {
+// startFigures are those of one start. server and all are memory.
+type startFigures struct {
+	took        time.Duration
+	server, all float64
+}
+
+func startAndWeigh(serve *exec.Cmd) (f startFigures) {
 	ctx, began := context.Background(), time.Now()
 	client := mcp.NewClient(&mcp.Implementation{Name: "bench", Version: "1"}, nil)
 	session := must(client.Connect(ctx, &mcp.CommandTransport{Command: serve}, nil))
@@ -62,8 +77,12 @@ func startAndWeigh(serve *exec.Cmd) (took time.Duration, mebibytes float64) {
 	if result := must(session.CallTool(ctx, &mcp.CallToolParams{Name: "memory_read_graph"})); result.IsError {
 		panic("server-memory did not read its graph")
 	}
-	took = time.Since(began)
+	f.took = time.Since(began)
 	time.Sleep(settling)
-	pid := serve.Process.Pid
-	return took, memoryOf(slices.AppendSeq([]int{pid}, maps.Keys(await.Descendants(pid))), "Pss")
+	pids := slices.AppendSeq([]int{serve.Process.Pid}, maps.Keys(await.Descendants(serve.Process.Pid)))
+	f.all = memoryOf(pids, "Pss")
+	mooring := must(os.Stat(serve.Path))
+	isMooring := func(pid int) bool { return os.SameFile(mooring, must(os.Stat(fmt.Sprintf("/proc/%d/exe", pid)))) }
+	f.server = memoryOf(slices.DeleteFunc(pids, isMooring), "Pss")
+	return f
 }
