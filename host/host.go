@@ -7,7 +7,6 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/mooring/mooring/host/config"
-	"github.com/mooring/mooring/host/internal/audit"
 	"github.com/mooring/mooring/host/internal/catalog"
 	"github.com/mooring/mooring/host/internal/content"
 	"github.com/mooring/mooring/host/internal/dial"
@@ -17,6 +16,7 @@ import (
 	"github.com/mooring/mooring/host/internal/login"
 	"github.com/mooring/mooring/internal/async"
 	"github.com/mooring/mooring/internal/secret/redact"
+	"github.com/mooring/mooring/internal/state/audit"
 )
 
 // A Host holds the sessions of one config's servers, for any number of runs.

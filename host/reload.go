@@ -6,12 +6,12 @@ import (
 	"time"
 
 	"github.com/mooring/mooring/host/config"
-	"github.com/mooring/mooring/host/internal/audit"
 	"github.com/mooring/mooring/host/internal/failure"
 	"github.com/mooring/mooring/host/internal/fleet"
 	"github.com/mooring/mooring/host/internal/guard"
 	"github.com/mooring/mooring/host/internal/inprocess"
 	"github.com/mooring/mooring/host/internal/registry"
+	"github.com/mooring/mooring/internal/state/audit"
 )
 
 // Changes says what a reload did with each server, by name. A disabled server

@@ -10,12 +10,12 @@ import (
 	"fmt"
 
 	"github.com/mooring/mooring/host/config"
-	"github.com/mooring/mooring/host/internal/audit"
 	"github.com/mooring/mooring/host/internal/dial"
 	"github.com/mooring/mooring/host/internal/failure"
 	"github.com/mooring/mooring/host/internal/request"
 	"github.com/mooring/mooring/host/internal/resolve"
 	"github.com/mooring/mooring/host/internal/rules"
+	"github.com/mooring/mooring/internal/state/audit"
 	"github.com/mooring/mooring/sdk"
 )
 

@@ -3,10 +3,10 @@ package guard
 import (
 	"fmt"
 
-	"github.com/mooring/mooring/host/internal/audit"
 	"github.com/mooring/mooring/host/internal/failure"
 	"github.com/mooring/mooring/host/internal/fleet"
 	"github.com/mooring/mooring/host/internal/request"
+	"github.com/mooring/mooring/internal/state/audit"
 )
 
 // auditStage denies every request while the audit log cannot be written.

@@ -14,7 +14,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/mooring/mooring/host/internal/audit"
+	"github.com/mooring/mooring/internal/state/audit"
 	"github.com/mooring/mooring/internal/testing/expect"
 )
 
