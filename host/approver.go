@@ -3,7 +3,9 @@ package host
 import (
 	"context"
 
+	"github.com/mooring/mooring/host/internal/guard"
 	"github.com/mooring/mooring/internal/plugin/wire"
+	"github.com/mooring/mooring/internal/state/audit"
 	"github.com/mooring/mooring/sdk"
 )
 
@@ -29,6 +31,7 @@ func askApprover[Q, A any](
 	if person := p.onStandby(); person != nil && p.resolver.Registry.Config.Approver == nil {
 		return ask(person, ctx, q)
 	}
+	audit.NoteApprover(ctx, guard.NameOfApprover(p.resolver.Registry.Approver().Plugin))
 	plugin, err := p.dialer.Start(ctx, wire.Approval, p.resolver.Plugin(ctx, p.resolver.Registry.Approver()))
 	if err == nil {
 		defer p.dialer.KeepApprover(plugin)

@@ -18,8 +18,8 @@ import (
 type Caller struct {
 	// Name appears in prompts and in the audit log.
 	Name string
-	// Client is the name that the agent gives itself, for the audit log.
-	Client string
+	// Client is the name that the agent gives itself, for rules and records. Address is where it calls from.
+	Client, Address string
 	// Subject is the person, who has an instance of each server with scope "user". Empty means the operator.
 	Subject string
 	// Project is the folder whose instances of servers with scope "project" it uses, as a
@@ -98,7 +98,7 @@ func (c Caller) or(fallback Caller) Caller {
 		}
 	}
 	c.Name, c.Client = cmp.Or(c.Name, fallback.Name), cmp.Or(c.Client, fallback.Client)
-	c.Subject = cmp.Or(c.Subject, fallback.Subject)
+	c.Subject, c.Address = cmp.Or(c.Subject, fallback.Subject), cmp.Or(c.Address, fallback.Address)
 	if c.Project == "" {
 		c.Project, c.ProjectIsRoot = fallback.Project, c.ProjectIsRoot || fallback.ProjectIsRoot
 	}

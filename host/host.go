@@ -2,6 +2,7 @@ package host
 
 import (
 	"context"
+	"crypto/rand"
 	"sync/atomic"
 
 	"github.com/hashicorp/go-hclog"
@@ -14,9 +15,9 @@ import (
 	"github.com/mooring/mooring/host/internal/guard"
 	"github.com/mooring/mooring/host/internal/inprocess"
 	"github.com/mooring/mooring/host/internal/login"
+	"github.com/mooring/mooring/host/internal/record"
 	"github.com/mooring/mooring/internal/async"
 	"github.com/mooring/mooring/internal/secret/redact"
-	"github.com/mooring/mooring/internal/state/audit"
 )
 
 // A Host holds the sessions of one config's servers, for any number of runs.
@@ -34,8 +35,7 @@ type Host struct {
 	subscriptions content.Subscriptions
 	accounts      *login.Accounts
 	counters      guard.Counters
-	// auditLogs has every log that a config has named, by its path, since one may still owe lines.
-	auditLogs async.Table[string, *audit.Log]
+	records       record.Keeper
 
 	// own is the run of Options.Caller, and ownLogs holds the messages that wait for that caller.
 	own     *Run
@@ -83,7 +83,8 @@ func newHost(opts Options) *Host {
 	h.library = content.Library{Life: h.life, Fleet: h.fleet, Redactor: h.redactor, Listeners: &h.listeners}
 	h.subscriptions.Life, h.subscriptions.Redactor = h.life, h.redactor
 	h.accounts = login.New(h.life, h.dialer, h.fleet, opts.Store)
-	h.counters.Log = h.log
+	h.counters.Log, h.counters.Name = h.log, rand.Text()[:8]
+	h.records.Dialer, h.records.HistoryByDefault = h.dialer, opts.History
 
 	h.own, h.ownLogs.Limit = h.newRun(RunOptions{Session: opts.Session}), maxWaitingLogBytes
 	h.listeners.Life = h.life
@@ -116,10 +117,6 @@ func (h *Host) Restart(ctx context.Context, name string) error {
 func (h *Host) Close() {
 	h.life.End()
 	h.fleet.Close()
-	for _, log := range h.auditLogs.TakeAll() {
-		for _, line := range log.Close() {
-			h.log.Error("a call could not be recorded", "line", line)
-		}
-	}
+	h.records.Close()
 	h.closeDialer()
 }

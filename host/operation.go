@@ -5,14 +5,16 @@ import (
 	"sync/atomic"
 
 	"github.com/mooring/mooring/host/internal/login"
+	"github.com/mooring/mooring/host/internal/record"
 	"github.com/mooring/mooring/host/internal/request"
 )
 
 // An operation is a request together with the caller that takes its questions, its progress and its result.
 type operation struct {
 	request.Request
-	host  *Host
-	tools *Toolset
+	host   *Host
+	tools  *Toolset
+	record record.Call
 	// toolRounds counts the samplings of this request that have offered a model tools.
 	toolRounds atomic.Int32
 }
@@ -37,7 +39,7 @@ func (op *operation) perform(ctx context.Context, refusal error, via route, act 
 	}
 	op.LeaveSlot() // The next call need not wait for the record, and OnCall may make one.
 	login.Offer(&op.Request, err)
-	err = login.PointToPage(op.Who.Run, op.Server, op.host.public(err))
-	finish(result, err)
-	return result, err
+	shown := login.PointToPage(op.Who.Run, op.Server, op.host.public(err))
+	finish(result, err, shown)
+	return result, shown
 }

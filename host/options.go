@@ -39,6 +39,8 @@ type Options struct {
 	// StateDir holds tokens and caches. It defaults to $MOORING_STATE_DIR, else
 	// mooring in the XDG state folder.
 	StateDir string
+	// History keeps the history of calls in StateDir, unless the config turns that off.
+	History bool
 	// Servers, if set, limits the host to the entries that it accepts, also after a reload.
 	Servers func(*config.Server) bool
 	// Eager starts lazy servers at once, like the others, and Caller's instances too.

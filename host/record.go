@@ -1,19 +1,13 @@
 package host
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
-	"errors"
 	"time"
 
 	"go.opentelemetry.io/otel/trace"
 
-	"github.com/mooring/mooring/host/internal/failure"
-	"github.com/mooring/mooring/host/internal/request"
-	"github.com/mooring/mooring/internal/mcp/protocol"
-	"github.com/mooring/mooring/internal/state/audit"
-	"github.com/mooring/mooring/sdk"
+	"github.com/mooring/mooring/host/internal/record"
 )
 
 // CallRecord describes a finished call, or another request.
@@ -34,128 +28,54 @@ type CallRecord struct {
 	// Decision is "allowed" without asking, "approved", "approved_for_run",
 	// "denied", or "refused" for a call that was invalid or not in the policy.
 	Decision string
-	// Rule names the one that denied it or asked about it. For a policy, it is "policy:" and the plugin.
+	// Rule names the one that denied it, asked about it, or else logged it.
+	// For a policy, it is "policy:" and the plugin.
 	Rule string
 	// Outcome is "ok", "tool_error", "server_error", "unknown" or "not_sent". It is "withheld" if the reply
 	// failed the lock, a digest or a policy, and "input_required" if the server asked for input and did not
 	// get it in this call.
 	Outcome string
+	// Cause says why it was denied, was refused or has failed, and quotes no argument. ApprovedBy says who was asked.
+	Cause, ApprovedBy string
 	// Err is the error that the caller gets. A tool that ran and failed has none.
 	Err error `json:"-"`
 	// Context is the one that the call was made with, for its values and with its span. It may have ended.
 	Context context.Context `json:"-"`
 }
 
-type outcome string
-
-const (
-	outcomeOK            outcome = "ok"
-	outcomeToolError     outcome = "tool_error"
-	outcomeServerError   outcome = "server_error"
-	outcomeUnknown       outcome = "unknown"
-	outcomeNotSent       outcome = "not_sent"
-	outcomeWithheld      outcome = "withheld"
-	outcomeInputRequired outcome = "input_required"
-)
-
-// observe gives the request its id, and starts its span. finish ends the span, and writes the audit line.
-func (op *operation) observe(ctx context.Context) (_ context.Context, finish func(Result, error)) {
+// observe gives the request its id, and starts its record and its span. finish ends both. It takes the error
+// as it arose, and as the caller gets it.
+func (op *operation) observe(ctx context.Context) (_ context.Context, finish func(_ Result, err, shown error)) {
 	h := op.host
 	op.ID = rand.Text()
-	began, before := time.Now(), h.state.Load()
+	op.record = h.state.Load().recorder.Begin(&op.Request)
+	op.record.IsHosts = op.tools.run.isSearchTool(op.Name)
 	var span trace.Span
 	if h.opts.TracerProvider != nil {
 		ctx, span = op.startSpan(ctx)
 	}
-	return ctx, func(result Result, err error) {
-		st := h.state.Load()
-		if st.guard.Audit == nil { // A call that began under an audit log ends in it.
-			st = before
-		}
-		if span == nil && st.guard.Audit == nil && h.opts.OnCall == nil {
+	return ctx, func(result Result, err, shown error) {
+		recorder := h.state.Load().recorder
+		if span == nil && h.opts.OnCall == nil && !op.record.IsWanted(recorder) {
 			return
 		}
-		record := op.record(began, outcomeOf(op.Settled.Decision, result, err))
-		if span != nil {
-			endSpan(span, record, err)
+		took := time.Since(op.record.Began)
+		line := op.record.End(recorder, record.Ending{
+			Err: err, Shown: shown,
+			IsError: result.IsError, IsSuspended: result.Suspended != nil, ResultBytes: len(result.Raw),
+		})
+		finished := CallRecord{
+			Time: op.record.Began, Duration: took, ID: line.ID,
+			Caller: line.Caller, Client: line.Client, Subject: line.Subject, Project: line.Project,
+			Server: line.Server, Tool: line.Tool, RemoteTool: line.RemoteTool, Method: line.Method, Target: line.Target,
+			Decision: line.Decision, Rule: line.Rule, Outcome: string(line.Outcome),
+			Cause: line.Cause, ApprovedBy: line.ApprovedBy, Err: shown, Context: ctx,
 		}
-		if st.guard.Audit != nil {
-			op.audit(st, record, err)
+		if span != nil {
+			endSpan(span, finished, shown)
 		}
 		if h.opts.OnCall != nil {
-			record.Context, record.Err = ctx, err
-			h.opts.OnCall(record)
+			h.opts.OnCall(finished)
 		}
-	}
-}
-
-func (op *operation) record(began time.Time, o outcome) CallRecord {
-	redactor := op.host.redactor
-	r := CallRecord{
-		Time:     began,
-		Duration: time.Since(began),
-		ID:       op.ID,
-		Caller:   op.Who.Name,
-		Client:   redactor.Excerpt(op.Who.Client, 200),
-		Subject:  op.Who.Subject(),
-		Project:  op.View().Project(),
-		Method:   protocol.CallTool,
-		Decision: string(op.Settled.Decision),
-		Rule:     op.Settled.Verdicts.Last(),
-		Outcome:  string(o),
-	}
-	if held := op.Held(); held != nil {
-		r.Project = cmp.Or(held.Key().Project, r.Project)
-	}
-	switch {
-	case !op.IsCall():
-		r.Server, r.Method, r.Target = op.Server, op.Method, redactor.Excerpt(op.Target, 2000)
-	case op.Tool != nil:
-		r.Server, r.Tool, r.RemoteTool = op.Server, op.Name, redactor.String(op.Tool.Name)
-	case op.tools.run.isSearchTool(op.Name):
-		r.Tool, r.RemoteTool = op.Name, op.Name
-	default:
-		r.Tool = redactor.Excerpt(op.Name, 200)
-	}
-	return r
-}
-
-func outcomeOf(decision request.Decision, result Result, err error) outcome {
-	switch {
-	case result.Suspended != nil:
-		return outcomeInputRequired
-	case result.IsError:
-		return outcomeToolError
-	case err == nil:
-		return outcomeOK
-	case errors.Is(err, failure.ErrWithheld):
-		return outcomeWithheld
-	case errors.Is(err, ErrOutcomeUnknown):
-		return outcomeUnknown
-	case decision == request.Denied, decision == request.Refused:
-		return outcomeNotSent
-	case errors.Is(err, ErrUnavailable), errors.Is(err, sdk.ErrNotDelivered):
-		return outcomeNotSent
-	case errors.Is(err, ErrDenied):
-		return outcomeInputRequired
-	}
-	return outcomeServerError
-}
-
-func (op *operation) audit(st *state, r CallRecord, err error) {
-	line := audit.Line{
-		Time: r.Time.UTC(), Caller: r.Caller, Server: r.Server, Tool: r.Tool, RemoteTool: r.RemoteTool,
-		Decision: r.Decision, DurationMS: float64(r.Duration.Microseconds()) / 1000, Outcome: r.Outcome,
-		ID: r.ID, Rule: r.Rule, Subject: r.Subject, Project: r.Project, Client: r.Client,
-		Method: r.Method, Target: r.Target,
-	}
-	if st.generation.Config.Audit.Arguments { // The error is logged only with them, because it may quote them.
-		line.Arguments = op.host.redactor.StrippedJSON(op.Arguments)
-		if err != nil {
-			line.Error = err.Error()
-		}
-	}
-	if err := st.guard.Audit.Write(line, outcome(r.Outcome) != outcomeNotSent); err != nil {
-		op.host.log.Error("calls are denied until one can be recorded", "error", err)
 	}
 }

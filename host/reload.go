@@ -62,11 +62,15 @@ func (h *Host) PrepareReload(ctx context.Context, cfg *config.Config) (commit fu
 	if err != nil {
 		return nil, err
 	}
-	g, err := h.newGuard(ctx, cfg, plugins)
+	recorder, err := h.records.For(cfg)
 	if err != nil {
 		return nil, err
 	}
-	next := &state{generation: reload.Next, guard: g, plugins: plugins, routes: newRoutes(g)}
+	g, err := h.newGuard(ctx, plugins, recorder.Audit)
+	if err != nil {
+		return nil, err
+	}
+	next := &state{generation: reload.Next, guard: g, plugins: plugins, recorder: recorder, routes: newRoutes(g)}
 	return func() (Changes, error) {
 		var old *state
 		changes, err := reload.Commit(func() { old = h.state.Swap(next) })
@@ -77,11 +81,7 @@ func (h *Host) PrepareReload(ctx context.Context, cfg *config.Config) (commit fu
 	}, nil
 }
 
-func (h *Host) newGuard(ctx context.Context, cfg *config.Config, plugins *Plugins) (*guard.Guard, error) {
-	log, err := h.auditLog(cfg)
-	if err != nil {
-		return nil, err
-	}
+func (h *Host) newGuard(ctx context.Context, plugins *Plugins, log *audit.Log) (*guard.Guard, error) {
 	opts := guard.Options{
 		Life:     h.life,
 		Dialer:   h.dialer,
@@ -92,20 +92,6 @@ func (h *Host) newGuard(ctx context.Context, cfg *config.Config, plugins *Plugin
 		InForce:  func() *guard.Guard { return h.state.Load().guard },
 	}
 	return guard.New(ctx, opts, &h.counters)
-}
-
-// auditLog returns the log that a config names, once that has proved writable. It returns nil if there is none.
-func (h *Host) auditLog(cfg *config.Config) (*audit.Log, error) {
-	if cfg.Audit == nil {
-		return nil, nil
-	}
-	path := cfg.Abs(cfg.Audit.Path)
-	h.auditLogs.Put(path, audit.New(path))
-	log, open := h.auditLogs.Get(path)
-	if !open {
-		return nil, ErrClosed
-	}
-	return log, log.Check()
 }
 
 func (h *Host) commitAndWait(ctx context.Context, commit func() (Changes, error)) (Changes, error) {

@@ -37,7 +37,7 @@ type RunOptions struct {
 	// Remote, labels belong to each person across runs, and last an hour.
 	Seen []string
 	// Store, if set, keeps the labels and rates of a run that is not Remote. Runs with the same store are
-	// then one caller for rules, in whatever process they are.
+	// then one caller for rules, in whatever process they are. Records tell such stores apart by a String method.
 	Store Store
 	// BestEffort starts the run even if a required server is down or names collide.
 	BestEffort bool
@@ -127,6 +127,7 @@ func (h *Host) newRunIn(view *fleet.View, opts *RunOptions, caller Caller, seen 
 		shared.Person = h.counters.People.Get(view.Subject())
 		shared.Seen, shared.Store = shared.Person.Seen, h.opts.Store
 	}
+	h.counters.NameIn(&shared)
 	shared.Seen.Mark(seen, 0)
 	return &Run{host: h, opts: opts, caller: caller, shared: shared}
 }

@@ -20,6 +20,7 @@ import (
 
 // send is the action of a request for a server. It returns what the caller may have of the reply.
 func (op *operation) send(ctx context.Context, st *state, s *fleet.Status) (Result, error) {
+	op.record.Sending(st.recorder)
 	result, err := op.exchange(ctx, s)
 	st.guard.MarkLabels(&op.Request, s)
 	if err != nil && op.Resend(err) {

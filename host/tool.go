@@ -26,6 +26,8 @@ type Tool struct {
 	Page string
 	// AppOnly means that it is for an app to call, and not for a model.
 	AppOnly bool
+	// Utility means that the host provides it, for the server's resources, prompts or login.
+	Utility bool
 }
 
 func describeAll(tools []*catalog.Tool, describe func(*catalog.Tool) Tool) []Tool {
@@ -48,7 +50,7 @@ func (h *Host) tool(t *catalog.Tool) Tool {
 	return Tool{
 		Name: t.Imported, RemoteName: d.Name, Server: t.Server, Alias: t.Alias, Description: d.Description,
 		InputSchema: bytes.Clone(d.InputSchema), ReadOnly: t.ReadOnly, Definition: bytes.Clone(d.Raw),
-		Page: d.App.Page, AppOnly: t.App.NotForModels,
+		Page: d.App.Page, AppOnly: t.App.NotForModels, Utility: t.Utility(),
 	}
 }
 

@@ -136,6 +136,7 @@ func (ts *Toolset) identity() request.Identity {
 		Run:      &ts.run.shared,
 		Name:     c.Name,
 		Client:   c.Client,
+		Address:  c.Address,
 		Claims:   c.Claims,
 		Approver: c.Approver,
 		Login:    c.Login,

@@ -19,6 +19,7 @@ import (
 	"github.com/mooring/mooring/internal/mcp/protocol"
 	"github.com/mooring/mooring/internal/mcp/rawjson"
 	"github.com/mooring/mooring/internal/secret/redact"
+	"github.com/mooring/mooring/internal/state/audit"
 )
 
 // startSpan names the span for a known tool only, since any other name is a model's free text.
@@ -79,7 +80,7 @@ func endSpan(span trace.Span, r CallRecord, err error) {
 		attribute.String("mooring.decision", r.Decision),
 		attribute.String("mooring.outcome", r.Outcome),
 	)
-	if err != nil || outcome(r.Outcome) == outcomeToolError {
+	if err != nil || audit.Outcome(r.Outcome) == audit.ToolError {
 		span.SetAttributes(errorAttributes(r, err)...)
 		span.SetStatus(codes.Error, r.Outcome)
 	}

@@ -28,6 +28,7 @@ func (c *Config) keys() table {
 		{name: "policy", field: policyBlocks(&c.Policies), check: c.policyFaults,
 			repeats: true, merge: (*merger).addPolicies},
 		{name: "audit", field: auditBlock(&c.Audit), check: c.auditFaults},
+		{name: "history", field: one(&c.History, asBoolIfSet)},
 		{name: "oidc", field: oidcBlock(&c.OIDC), check: c.oidcFaults, merge: (*merger).addClients},
 		{name: "client", field: namedBlocks(&c.Clients), check: c.clientFaults,
 			repeats: true, merge: (*merger).addClients},
@@ -198,7 +199,7 @@ func (r *Rule) keys() table {
 		{name: "tools", field: allowList(&r.Tools, asRuleGuard)},
 		{name: "when", field: one(&r.When, asCondition)},
 		{name: "rate", field: one(&r.Rate, asRate)},
-		{name: "action", field: ruleAction(&r.Ask)},
+		{name: "action", field: r.action()},
 		{name: "reason", field: one(&r.Reason, asText)},
 	}
 }

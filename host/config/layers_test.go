@@ -384,3 +384,13 @@ func TestABrokenProjectHoldsUpNoChangeAboveIt(t *testing.T) {
 		expect.Contains(t, fmt.Sprint(cfg.Layering.Stale), "mooring.hcl:")
 	}
 }
+
+func TestOnlyTheHighestLayerThatSaysSoDecidesAboutTheHistory(t *testing.T) {
+	cfg := newStack(t, "history = true", "history = false", "history = false").trusted()
+	expect.Equal(t, *cfg.History, true)
+	expect.Equal(t, len(cfg.Layering.Refused), 2)
+
+	s := newStack(t, "", "", "history = false")
+	expect.Equal(t, s.load().History, nil)
+	expect.Equal(t, *s.trusted().History, false)
+}

@@ -38,6 +38,8 @@ type Config struct {
 	Rules    []Rule
 	Policies []Use
 	Audit    *Audit
+	// History, if set, says whether the history of calls is kept. Otherwise the program that has the host decides.
+	History *bool
 	// Clients may use the HTTP endpoint of mooring serve.
 	Clients []Client
 	// OIDC is the provider at which the people of a team sign in.

@@ -25,6 +25,8 @@ type Rule struct {
 	Rate Rate
 	// Ask leaves the call to a person, in place of denying it.
 	Ask bool
+	// Log only names the rule in the call's record. It changes nothing that another rule decides.
+	Log bool
 	// Reason is for the model, or for the person who is asked.
 	Reason string
 }
@@ -100,16 +102,26 @@ func readCondition(f decode.Field) string {
 	return source
 }
 
-// ruleAction binds a key that has a default only beside a rate, and is therefore always written.
-func ruleAction(ask *bool) binding {
-	as := asEither("deny", "ask")
-	b := one(ask, as).then(func(rule *decode.Section, name string) {
-		if !rule.Node.Sets(name) && !rule.Node.Sets("rate") {
-			rule.Fail(`needs action = "deny" or "ask", or a rate`)
-		}
-	})
-	b.write = func(x *converter, name string) { x.set(name, as.write(x, *ask)) }
-	return b
+// action binds a key that has a default only beside a rate, and is therefore always written.
+func (r *Rule) action() binding {
+	return binding{
+		targets: append(target(&r.Ask), target(&r.Log)...),
+		read: func(rule *decode.Section, name string) {
+			action := rule.Get(name).OneOf("deny", "ask", "log")
+			if r.Ask, r.Log = action == "ask", action == "log"; !rule.Node.Sets(name) && !rule.Node.Sets("rate") {
+				rule.Fail(`needs action = "deny", "ask" or "log", or a rate`)
+			}
+		},
+		write: func(x *converter, name string) {
+			action := "deny"
+			if r.Ask {
+				action = "ask"
+			} else if r.Log {
+				action = "log"
+			}
+			x.set(name, x.quote(action))
+		},
+	}
 }
 
 func (c *Config) ruleFaults() (fs faults) {
@@ -123,6 +135,8 @@ func (c *Config) ruleFaults() (fs faults) {
 			report("it is declared twice; rename one of them")
 		case rule.Tools != nil && len(rule.Tools) == 0:
 			report("with no tools it would never apply; leave tools out for every tool")
+		case rule.Ask && rule.Log:
+			report("it cannot both ask and only log")
 		case rule.Rate != Rate{} && !rule.Rate.isValid():
 			report(fmt.Sprintf("its rate needs 1 to %d calls, and a time", maxRateCalls))
 		case rule.When != "":

@@ -6,8 +6,11 @@ import (
 	"fmt"
 	"net/url"
 	"reflect"
+	"strings"
 	"sync/atomic"
 	"time"
+
+	"github.com/hashicorp/go-hclog"
 
 	"github.com/mooring/mooring/host/internal/clock"
 	"github.com/mooring/mooring/internal/async"
@@ -21,6 +24,9 @@ const loginTimeout = 5 * time.Minute
 // A Queue lets an account have one login at a time, and a person one prompt. Addresses
 // and codes are shown at once, so a login that is never finished holds up no other's.
 type Queue struct {
+	// Log, if set, is told how each login has ended.
+	Log hclog.Logger
+
 	accounts turns[string]
 	people   turns[sdk.LoginUI]
 	changes  atomic.Uint64
@@ -53,7 +59,27 @@ func (q *Queue) Do(
 	if ui != nil {
 		ui = q.guard(ui)
 	}
-	return signIn(redact.NewContext(ctx, addressMasker{redactor}), ui)
+	err = signIn(redact.NewContext(ctx, addressMasker{redactor}), ui)
+	if ui != nil && q.Log != nil {
+		q.report(account, err)
+	}
+	return err
+}
+
+func (q *Queue) report(account string, err error) {
+	if server, subject, _ := strings.Cut(account, "\n"); err == nil {
+		q.Log.Info("a login succeeded", Details(server, subject)...)
+	} else {
+		q.Log.Info("a login failed", append(Details(server, subject), "error", err)...)
+	}
+}
+
+// Details returns those of an entry in the log that is about an account.
+func Details(server, subject string) []any {
+	if subject == "" {
+		return []any{"server", server}
+	}
+	return []any{"server", server, "subject", subject}
 }
 
 // guard has a person's prompts take turns, and keeps a server from having a file opened or a program started.

@@ -10,6 +10,7 @@ import (
 	"github.com/mooring/mooring/host/config"
 	"github.com/mooring/mooring/internal/mcp/mirror"
 	"github.com/mooring/mooring/internal/mcp/protocol"
+	"github.com/mooring/mooring/internal/mcp/rawjson"
 	"github.com/mooring/mooring/internal/mcp/uri"
 )
 
@@ -201,4 +202,17 @@ func (c *Catalog) Mirrored(t *Tool) []mirror.Param {
 		return live.Mirrored
 	}
 	return t.Mirrored
+}
+
+// Find takes a server's own name. It returns the tool, or else why that was left out. Both are nil if the
+// server lists no such tool.
+func (c *Catalog) Find(own string) (_ *Tool, skipped error) { return c.kept[own], c.skipped[own] }
+
+// Suppose returns the catalog that the server would have with one tool, of which only its own name is known.
+// No such tool can be held to the lock, so the catalog has none.
+func (c *Catalog) Suppose(own string) *Catalog {
+	const form = `{"name":%s,"description":"Not known.","inputSchema":{"type":"object"}}`
+	unlocked := c.Policy
+	unlocked.Pins = nil
+	return Build(&Listing{Tools: []Definition{Define(fmt.Appendf(nil, form, rawjson.Quote(own)))}}, unlocked, nil, 0)
 }

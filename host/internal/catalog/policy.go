@@ -135,7 +135,7 @@ func (p Policy) AllowPrompt(name string) error {
 	case guards(f.Exclude, p.promptSpeller, name):
 		return errExcluded
 	case !p.rights.any(p.Server.Name, func(g *Grant) bool { return g.allowsPrompt(&p, name) }):
-		return errNotGranted
+		return ErrNotGranted
 	}
 	return nil
 }

@@ -124,7 +124,7 @@ func (p Policy) allowURI(address string, included inclusion) error {
 		return g.offers(&p, protocol.ReadResource) && filterURI(g.Resources, address, included) == nil
 	})
 	if !granted {
-		return errNotGranted
+		return ErrNotGranted
 	}
 	return filterURI(p.resources, address, included)
 }

@@ -22,7 +22,8 @@ type Rights struct {
 	limitsOffers bool
 }
 
-var errNotGranted = errors.New("this caller may not use it")
+// ErrNotGranted is the refusal of what only a caller's rights keep out.
+var ErrNotGranted = errors.New("this caller may not use it")
 
 // NewRights returns nil for nil.
 func NewRights(grants []Grant) *Rights {

@@ -16,12 +16,31 @@ func (t Table) MayOwn(p *Policy, name string) bool { return t.Bare || p.MayOwn(n
 // WhyNot returns why the tool that would have a name in the table was left out of a catalog, if it was.
 func (t Table) WhyNot(c *Catalog, name string) error {
 	for _, skip := range c.Skipped {
-		isImported := c.Name(skip.Name) == name || name != "" && c.Hashed(skip.Name) == name
-		if t.Bare && c.Bare(skip.Name) == name || !t.Bare && isImported {
+		if t.wouldName(c, skip.Name, name) {
 			return skip.Reason
 		}
 	}
 	return nil
+}
+
+// OwnName returns the server's own name for the tool that has or would have a name in the table, or "".
+func (t Table) OwnName(c *Catalog, name string) string {
+	if kept := (Table{Catalogs: []*Catalog{c}, Bare: t.Bare}).claimants(name); len(kept) > 0 {
+		return kept[0].Name
+	}
+	for _, skip := range c.Skipped {
+		if t.wouldName(c, skip.Name, name) {
+			return skip.Name
+		}
+	}
+	return ""
+}
+
+func (t Table) wouldName(c *Catalog, own, name string) bool {
+	if t.Bare {
+		return c.Bare(own) == name
+	}
+	return c.Name(own) == name || name != "" && c.Hashed(own) == name
 }
 
 // byName yields the tools that claim each name.

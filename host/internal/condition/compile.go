@@ -141,7 +141,9 @@ func textField(get func(*Call) string) expression {
 // variables has each by its whole name.
 var variables = map[string]expression{
 	"args": func(c *Call) (_ value, err error) {
-		if c.args.kind == unread {
+		if c.LacksArguments {
+			return value{}, c.abort(NoArguments)
+		} else if c.args.kind == unread {
 			c.args, err = c.read(c.Arguments, true)
 		}
 		return c.args, err
@@ -157,9 +159,15 @@ var variables = map[string]expression{
 	"tool.server":      textField(func(c *Call) string { return c.Server }),
 	"tool.annotations": func(c *Call) (value, error) { return c.read(c.Annotations, false) },
 	"caller.name":      textField(func(c *Call) string { return c.Caller }),
+	"caller.client":    textField(func(c *Call) string { return c.Client }),
 	"caller.subject":   textField(func(c *Call) string { return c.Subject }),
 	"caller.project":   textField(func(c *Call) string { return c.Project }),
-	"caller.claims":    func(c *Call) (value, error) { return c.read(c.Claims, false) },
+	"caller.claims": func(c *Call) (value, error) {
+		if c.lacksClaims {
+			return value{}, c.abort(noClaims)
+		}
+		return c.read(c.Claims, false)
+	},
 }
 
 func (c *compiler) variable(e *hclsyntax.ScopeTraversalExpr) expression {

@@ -27,20 +27,39 @@ const (
 // A Call is what conditions are about. It is for one goroutine, and keeps what they have read of it.
 type Call struct {
 	// Arguments is a JSON object in which no key repeats. Annotations and Claims are objects, or empty.
-	Arguments                []byte
-	Tool, RemoteTool, Server string
-	Caller, Subject, Project string
-	Annotations, Claims      []byte
-	Seen                     []string
+	Arguments                        []byte
+	Tool, RemoteTool, Server         string
+	Caller, Client, Subject, Project string
+	Annotations, Claims              []byte
+	Seen                             []string
 	// ReadsResource means that the request is for a resource, whose URI no server takes for a path.
 	ReadsResource bool
+	// These are for a past call. LacksArguments means that they were not recorded. KnowsClaim, if set, tells the
+	// claims that were.
+	LacksArguments bool
+	KnowsClaim     func(name string) bool
 
 	args, seen value
 	// These last for one evaluation. fatal is a failure that try and can do not catch.
-	locals []value
-	spent  int
-	fatal  error
+	locals      []value
+	spent       int
+	fatal       error
+	lacksClaims bool
 }
+
+// HasReadArguments reports whether any condition so far has looked at them.
+func (c *Call) HasReadArguments() bool { return c.args.kind != unread }
+
+// An Unrecorded is the failure of a condition that reads what is not known of a past call.
+type Unrecorded string
+
+// What may be unrecorded.
+const (
+	NoArguments Unrecorded = "arguments, which were not recorded"
+	noClaims    Unrecorded = "claims that were not recorded"
+)
+
+func (u Unrecorded) Error() string { return string(u) }
 
 // ErrLetterCase means that the arguments have a key which differs only in letter case from one that was read.
 var ErrLetterCase = errors.New("some servers would take one for the other")
@@ -56,6 +75,7 @@ type Condition struct {
 	ReadsSeen bool
 	// PatternSize is that of its regexps, as package regexpsize counts.
 	PatternSize int
+	claims      Claims
 }
 
 // An expression is a compiled part of a condition.
@@ -89,12 +109,13 @@ func Compile(source string) (*Condition, error) {
 	}
 	slices.Sort(c.labels)
 	readsSeen := slices.ContainsFunc(parsed.Variables(), func(t hcl.Traversal) bool { return t.RootName() == "seen" })
-	return &Condition{root, slices.Compact(c.labels), readsSeen, c.patternSize}, nil
+	return &Condition{root, slices.Compact(c.labels), readsSeen, c.patternSize, claimsIn(parsed)}, nil
 }
 
 // Holds evaluates the condition. Its errors may name a key, and quote no value.
 func (c *Condition) Holds(call *Call) (bool, error) {
 	call.locals, call.spent, call.fatal = call.locals[:0], 0, nil
+	call.lacksClaims = call.KnowsClaim != nil && !c.claims.areAmong(call.KnowsClaim)
 	result, err := call.boolean(c.root)
 	if call.fatal != nil {
 		return false, call.fatal

@@ -38,7 +38,7 @@ func (v *View) Permit(s *Status, t *catalog.Tool) (needsApproval bool, refusal e
 		return false, errors.New("its server was removed")
 	}
 	if !v.Rights().AllowsTool(&s.Catalog.Policy, t) {
-		return false, errors.New("this caller may not use it")
+		return false, catalog.ErrNotGranted
 	}
 	return s.Catalog.Permit(t)
 }

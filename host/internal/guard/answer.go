@@ -22,12 +22,13 @@ func (g *Guard) JudgeAnswer(ctx context.Context, r *request.Request, e *fleet.En
 	if g.IsEmpty() || s == nil {
 		return nil
 	}
-	if reader := g.storedLabelReader(r, s); reader != "" {
-		if _, err := g.counters.read(ctx, r, reader); err != nil {
-			return err
+	if need := g.storedLabelReader(r, s); need.rule != "" && !need.onlyLogs {
+		if _, err := g.counters.read(ctx, r); err != nil {
+			return g.counters.withoutStore(ctx, r, need, err)
 		}
 	}
-	asks, err := objections(r, g.match(r, s, r.Who.Run.Seen.Now()), nil)
+	matches, _ := g.match(r, s, r.Who.Run.Seen.Now())
+	asks, err := objections(r, matches, nil)
 	if asks = r.Settled.Verdicts.Unwaived(asks); len(asks) > 0 {
 		_, err = g.askPerson(ctx, r, asks)
 	}

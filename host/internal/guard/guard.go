@@ -109,7 +109,11 @@ func (g *Guard) Admitting(session request.Stage) request.Stages {
 // deny returns the error of a request that an objection stops.
 func deny(r *request.Request, o request.Objection) error {
 	r.Settled.Verdicts.Note(o.Rule)
-	return fmt.Errorf("the call to %s was %w by %s: %w", r.Name, failure.ErrDenied, o.Source(), o)
+	err := fmt.Errorf("the call to %s was %w by %s: %w", r.Name, failure.ErrDenied, o.Source(), o)
+	if o.Recorded == "" {
+		return request.Because(err, audit.ByRule, "%s denies it", o.Source())
+	}
+	return request.Because(err, audit.ByRule, "%s denies it: %s", o.Source(), o.Recorded)
 }
 
 // decide records that a request is denied, if err is set. It returns err.

@@ -58,12 +58,14 @@ func (g *Guard) ask(ctx context.Context, p policy, q question) (sdk.Verdict, req
 			err = errors.New("its replacement is not one JSON object with distinct keys")
 		}
 	}
+	o := request.Objection{Rule: request.PolicyPrefix + p.name}
 	if err != nil {
+		o.Recorded = "It failed."
 		g.Dialer.Log.Warn("a policy failed, and so denies", "policy", p.name, "error", err)
 		verdict = sdk.Verdict{Deny: true, Reason: "It failed: " + redact.WithoutOutput(err)}
 	}
-	reason := cmp.Or(verdict.Reason, "It gave no reason.")
-	return verdict, request.Objection{Rule: request.PolicyPrefix + p.name, Reason: reason}
+	o.Reason = cmp.Or(verdict.Reason, "It gave no reason.")
+	return verdict, o
 }
 
 func (p policy) answer(ctx context.Context, q question) (sdk.Verdict, error) {
@@ -88,7 +90,7 @@ func describe(r *request.Request) sdk.Call {
 		ID:        r.ID,
 		Caller:    r.Who.Name,
 		Subject:   r.Who.Subject(),
-		Project:   run.View.Project(),
+		Project:   r.Project(),
 		Seen:      run.Seen.Now().Names(r.Settled.Mark, run.Began),
 		Server:    r.Server,
 		Method:    r.Method,

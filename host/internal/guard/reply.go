@@ -34,6 +34,7 @@ func (g *Guard) CheckResult(ctx context.Context, r *request.Request, result []by
 		if verdict.Deny {
 			r.Settled.Verdicts.Note(o.Rule)
 			err := fmt.Errorf("the call to %s ran, and %s withheld its result: %s", r.Name, o.Source(), o.Reason)
+			err = request.Because(err, "", "%s withheld its result", o.Source())
 			return nil, sdk.Tag(err, failure.ErrDenied, failure.ErrWithheld)
 		} else if len(verdict.Replacement) > 0 {
 			result = verdict.Replacement

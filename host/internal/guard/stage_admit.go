@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
-	"slices"
 
 	"github.com/mooring/mooring/host/internal/fleet"
 	"github.com/mooring/mooring/host/internal/request"
@@ -24,8 +23,8 @@ func (stage admitStage) Check(r *request.Request, s *fleet.Status) (request.Wait
 	if settled.Mark == 0 && s.Config.Labels != nil {
 		settled.Mark = rand.Uint64() | 1 // No request at another replica has it either.
 	}
-	if rule := stage.ruleThatNeedsTheStore(r, s); rule != "" {
-		return func(ctx context.Context) error { return stage.admitEverywhere(ctx, r, s, rule) }, nil
+	if need := stage.needOfTheStore(r, s); need.holdsFor(r) {
+		return func(ctx context.Context) error { return stage.admitEverywhere(ctx, r, s, need) }, nil
 	}
 	if !admit(r, s, &g.counters.rates) {
 		return request.LookAgain, nil
@@ -33,32 +32,35 @@ func (stage admitStage) Check(r *request.Request, s *fleet.Status) (request.Wait
 	return nil, nil
 }
 
-// ruleThatNeedsTheStore returns a rule for whose sake the other replicas must learn of the request, or "".
-func (stage admitStage) ruleThatNeedsTheStore(r *request.Request, s *fleet.Status) string {
+// needOfTheStore says for whose sake the other replicas must learn of the request.
+func (stage admitStage) needOfTheStore(r *request.Request, s *fleet.Status) (need storeNeed) {
 	g, settled := stage.guard, &r.Settled
-	switch {
-	case !g.counters.isShared(r):
-		return ""
-	case !settled.Admitted && settled.FirstRate() != "":
-		return settled.FirstRate()
-	case !r.Who.Run.Seen.IsStored(s.Config.Labels, settled.Mark):
-		return g.labelReader(g.rules)
+	if !g.counters.isShared(r) {
+		return storeNeed{}
 	}
-	return ""
+	if !settled.Admitted {
+		need = rateNeed(r)
+	}
+	if !r.Who.Run.Seen.IsStored(s.Config.Labels, settled.Mark) {
+		need = need.or(g.labelReader(g.rules))
+	}
+	return need
 }
 
 // admitEverywhere is admit under the store's lock.
-func (stage admitStage) admitEverywhere(ctx context.Context, r *request.Request, s *fleet.Status, rule string) error {
+func (stage admitStage) admitEverywhere(
+	ctx context.Context, r *request.Request, s *fleet.Status, need storeNeed,
+) error {
 	g := stage.guard
 	err := g.counters.update(ctx, r, g.rules, func(history *rules.History) bool {
 		r.Settled.History = history
-		if g.storedLabelReader(r, s) == "" { // Labels have had no part in judging the request.
+		if g.storedLabelReader(r, s).rule == "" { // Labels have had no part in judging the request.
 			r.Settled.Labels = r.Who.Run.Seen.Now()
 		}
 		return admit(r, s, &history.Rates)
 	})
 	if err != nil && !errors.Is(err, errNotAdmitted) {
-		return decide(r, g.counters.denyWithoutStore(ctx, r, rule, err))
+		return decide(r, g.counters.withoutStore(ctx, r, need, err))
 	}
 	return nil
 }
@@ -69,7 +71,9 @@ func admit(r *request.Request, s *fleet.Status, rates *rules.Rates) bool {
 	if !r.Who.Run.Seen.MarkIf(settled.Labels, s.Config.Labels, settled.Mark) {
 		return false
 	}
-	settled.Admitted = settled.Admitted || rates.Take(rateCaller(r), settled.Matches, waivesRate(r)) == nil
+	if !settled.Admitted {
+		settled.Admitted = rates.Take(rateCaller(r), r.Now(), settled.Matches, waivesRate(r)) == nil
+	}
 	return settled.Admitted
 }
 
@@ -82,7 +86,7 @@ func (g *Guard) MarkLabels(r *request.Request, s *fleet.Status) {
 	seen.Mark(s.Config.Labels, r.Settled.Mark)
 	if !g.counters.isShared(r) || seen.IsStored(s.Config.Labels, r.Settled.Mark) {
 		return
-	} else if r.View().Remote() && g.labelReader(g.rules) == "" {
+	} else if r.View().Remote() && g.labelReader(g.rules).rule == "" {
 		return
 	}
 	if err := g.counters.update(g.Life, r, g.rules, func(*rules.History) bool { return true }); err != nil {
@@ -91,20 +95,23 @@ func (g *Guard) MarkLabels(r *request.Request, s *fleet.Status) {
 	}
 }
 
-// labelReader returns the name of one of some rules, or of a policy, that depends on labels, or "".
-func (g *Guard) labelReader(among []*rules.Rule) string {
-	if i := slices.IndexFunc(among, (*rules.Rule).ReadsSeen); i >= 0 {
-		return among[i].Name
-	} else if g.policies != nil {
-		return request.PolicyPrefix + g.policies[0].name
+// labelReader returns the need of one of some rules, or of a policy, that depends on labels.
+func (g *Guard) labelReader(among []*rules.Rule) (need storeNeed) {
+	for _, rule := range among {
+		if rule.ReadsSeen() {
+			need = need.or(needOf(rule))
+		}
 	}
-	return ""
+	if g.policies != nil {
+		need = need.or(storeNeed{rule: request.PolicyPrefix + g.policies[0].name})
+	}
+	return need
 }
 
-// storedLabelReader returns a rule or a policy for which the labels in the store must be read, or "".
-func (g *Guard) storedLabelReader(r *request.Request, s *fleet.Status) string {
+// storedLabelReader says for whose sake the labels in the store must be read.
+func (g *Guard) storedLabelReader(r *request.Request, s *fleet.Status) storeNeed {
 	if !g.counters.isShared(r) {
-		return ""
+		return storeNeed{}
 	}
 	return g.labelReader(g.rulesOf(r, s).Rules)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/mooring/mooring/host/internal/failure"
 	"github.com/mooring/mooring/host/internal/fleet"
 	"github.com/mooring/mooring/host/internal/request"
+	"github.com/mooring/mooring/internal/state/audit"
 	"github.com/mooring/mooring/sdk"
 )
 
@@ -39,7 +40,7 @@ func (stage approvalStage) approve(ctx context.Context, r *request.Request, s *f
 	settled.Decision, settled.History = request.Denied, nil // The history may change during the wait.
 	key := request.Approval{Server: r.Server, Definition: string(definitionOf(r).Raw), Instance: s.Key()}
 	approvedForRun := func() bool {
-		approved, _ := approvals.Approved.Get(key)
+		_, approved := approvals.Approved.Get(key)
 		return approved && len(settled.Asks) == 0
 	}
 	// A caller that defers need never come back, so its own approver's prompts do not take turns.
@@ -48,10 +49,12 @@ func (stage approvalStage) approve(ctx context.Context, r *request.Request, s *f
 		case approvals.Turn <- struct{}{}:
 			defer func() { <-approvals.Turn }()
 		case <-ctx.Done():
-			return notApproved(r, context.Cause(ctx), nil)
+			return notApproved(r, context.Cause(ctx), nil, cancelledUnanswered)
 		}
 	}
 	if approvedForRun() {
+		approver, _ := approvals.Approved.Get(key)
+		settled.Verdicts.Waive(approver, nil)
 		settled.Decision = request.ApprovedForRun
 		return nil
 	}
@@ -59,7 +62,7 @@ func (stage approvalStage) approve(ctx context.Context, r *request.Request, s *f
 	switch {
 	case err != nil:
 	case forRun && len(settled.Asks) == 0:
-		approvals.Approved.Set(key, true)
+		approvals.Approved.Set(key, settled.Verdicts.Approver())
 		settled.Decision = request.ApprovedForRun
 	default:
 		settled.Decision = request.Approved
@@ -86,6 +89,7 @@ func (g *Guard) askPerson(ctx context.Context, r *request.Request, asks []reques
 		r.Settled.Verdicts.Note(asks[0].Rule)
 	}
 	tool, redactor := definitionOf(r), g.Dialer.Redactor
+	ctx, asked := audit.WatchApprover(ctx)
 	decision, err := cmp.Or(r.Who.Approver, g.Approver).Approve(ctx, sdk.Approval{
 		Caller:      r.Who.Name,
 		Client:      r.Who.Client,
@@ -102,23 +106,42 @@ func (g *Guard) askPerson(ctx context.Context, r *request.Request, asks []reques
 	if deadline, _ := ctx.Deadline(); err != nil && !time.Now().Before(deadline) {
 		<-ctx.Done() // A plugin has the same deadline, and may notice it first.
 	}
+	approver := redactor.Excerpt(cmp.Or(asked(), "the program's own approver"), 200)
 	switch {
+	case errors.Is(context.Cause(ctx), late):
+		return false, notApproved(r, late, asks, late.Error())
 	case ctx.Err() != nil:
-		return false, notApproved(r, context.Cause(ctx), asks)
+		return false, notApproved(r, context.Cause(ctx), asks, cancelledUnanswered)
 	case err != nil:
-		return false, notApproved(r, err, asks)
+		return false, notApproved(r, err, asks, approver+" could not be asked")
 	case !decision.Allow:
-		return false, notApproved(r, errors.New(cmp.Or(decision.Reason, "the approver gave no reason")), asks)
+		reason := errors.New(cmp.Or(decision.Reason, "the approver gave no reason"))
+		return false, notApproved(r, reason, asks, approver+" did not give it")
 	}
-	r.Settled.Verdicts.Waive(asks)
+	r.Settled.Verdicts.Waive(approver, asks)
 	return decision.ForRun, nil
 }
 
-func notApproved(r *request.Request, cause error, asks []request.Objection) error {
+// NameOfApprover says who answers through an approval plugin.
+func NameOfApprover(plugin string) string {
+	switch plugin {
+	case "approval-tty":
+		return audit.LocalUser() + " at the terminal"
+	case "approval-web":
+		return audit.LocalUser() + " on the approval page"
+	}
+	return fmt.Sprintf("the approver %q", plugin)
+}
+
+const cancelledUnanswered = "it was cancelled before anybody answered"
+
+// notApproved takes the words for the record too, since an approver's own may quote the call.
+func notApproved(r *request.Request, cause error, asks []request.Objection, recorded string) error {
 	if len(asks) > 0 {
 		cause = fmt.Errorf("%w. %s", cause, explain(asks))
 	}
-	return fmt.Errorf("the call to %s was %w: %w", r.Name, failure.ErrDenied, cause)
+	err := fmt.Errorf("the call to %s was %w: %w", r.Name, failure.ErrDenied, cause)
+	return request.Because(err, audit.ByApproval, "it needs approval, and %s", recorded)
 }
 
 func explain(asks []request.Objection) string {

@@ -14,7 +14,8 @@ type auditStage struct{ log *audit.Log }
 
 func (stage auditStage) Check(r *request.Request, _ *fleet.Status) (request.Wait, error) {
 	if err := stage.log.Err(); err != nil {
-		return nil, decide(r, fmt.Errorf("%w, since calls cannot be recorded: %w", failure.ErrDenied, err))
+		err = fmt.Errorf("%w, since calls cannot be recorded: %w", failure.ErrDenied, err)
+		return nil, decide(r, request.Because(err, "", "the audit log could not be written"))
 	}
 	return nil, nil
 }

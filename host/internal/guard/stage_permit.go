@@ -29,11 +29,12 @@ func (stage permitStage) permit(r *request.Request, s *fleet.Status) (needsAppro
 	switch {
 	case r.Tool != nil:
 		if needsApproval, err = r.View().Permit(s, r.Tool); err != nil {
-			err = fmt.Errorf("the tool %s is no longer available: %w", r.Name, err)
-			return false, sdk.Tag(err, failure.ErrUnknownTool)
+			shown := fmt.Errorf("the tool %s is no longer available: %w", r.Name, err)
+			return false, sdk.Tag(shown, failure.ErrUnknownTool, r.NotOffered(err))
 		}
 	case !s.Usable():
-		return false, failure.NotFound("its server was removed")
+		err := failure.NotFound("its server was removed")
+		return false, sdk.Tag(err, r.NotOffered(err))
 	default:
 		needsApproval = s.Catalog.NeedsApproval(r.Method)
 	}
@@ -42,7 +43,8 @@ func (stage permitStage) permit(r *request.Request, s *fleet.Status) (needsAppro
 	}
 	if err := r.Allow(r.View().Policy(s)); err != nil {
 		target := stage.guard.Dialer.Redactor.Excerpt(r.Target, 200)
-		return false, sdk.Tag(fmt.Errorf("%s is not available: %w", target, err), failure.ErrNotFound)
+		shown := fmt.Errorf("%s is not available: %w", target, err)
+		return false, sdk.Tag(shown, failure.ErrNotFound, r.NotOffered(err))
 	}
 	return needsApproval, nil
 }

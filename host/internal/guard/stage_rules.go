@@ -23,31 +23,41 @@ func (stage rulesStage) Check(r *request.Request, s *fleet.Status) (request.Wait
 		return nil, nil
 	}
 	g, settled := stage.guard, &r.Settled
-	if reader := g.storedLabelReader(r, s); reader != "" && settled.History == nil {
-		return stage.awaitHistory(r, reader), nil
+	if need := g.storedLabelReader(r, s); need.holdsFor(r) && settled.History == nil {
+		return stage.awaitHistory(r, need), nil
 	}
 	if labels := r.Who.Run.Seen.Now(); settled.MatchedUnder != g.generation || settled.Labels != labels {
-		settled.MatchedUnder, settled.Labels, settled.Matches = g.generation, labels, g.match(r, s, labels)
+		settled.MatchedUnder, settled.Labels = g.generation, labels
+		settled.Matches, settled.ReadArguments = g.match(r, s, labels)
+		if r.Supposed != nil {
+			settled.Matches, settled.Unjudged = rules.WithoutUnjudged(settled.Matches)
+		}
 	}
 	var over []rules.Excess
-	if rated := settled.FirstRate(); rated != "" && !settled.Admitted {
+	if need := rateNeed(r); need.holdsFor(r) && !settled.Admitted {
 		rates := &g.counters.rates
 		if g.counters.isShared(r) && settled.History == nil {
-			return stage.awaitHistory(r, rated), nil
+			return stage.awaitHistory(r, need), nil
 		} else if g.counters.isShared(r) {
 			rates = &settled.History.Rates
 		}
-		over = rates.Check(rateCaller(r), settled.Matches, waivesRate(r))
+		over = rates.Check(rateCaller(r), r.Now(), settled.Matches, waivesRate(r))
+	}
+	if !settled.Admitted { // After that, the request would meet its own count.
+		settled.Logged = loggedBy(settled.Matches, over)
 	}
 	asks, err := objections(r, settled.Matches, over)
 	settled.Asks = settled.Verdicts.Unwaived(append(asks, settled.PolicyAsks...))
 	return nil, decide(r, err)
 }
 
-// awaitHistory reads the person's labels and rates from the store, for the sake of a rule.
-func (stage rulesStage) awaitHistory(r *request.Request, rule string) request.Wait {
+// awaitHistory reads the person's labels and rates from the store.
+func (stage rulesStage) awaitHistory(r *request.Request, need storeNeed) request.Wait {
+	counters := stage.guard.counters
 	return func(ctx context.Context) (err error) {
-		r.Settled.History, err = stage.guard.counters.read(ctx, r, rule)
+		if r.Settled.History, err = counters.read(ctx, r); err != nil {
+			err = counters.withoutStore(ctx, r, need, err)
+		}
 		return decide(r, err)
 	}
 }
@@ -72,43 +82,49 @@ func (g *Guard) rulesOf(r *request.Request, s *fleet.Status) rules.OfTool {
 }
 
 // match returns the rules that apply to a request, and logs those that apply only because they failed.
-func (g *Guard) match(r *request.Request, s *fleet.Status, labels *rules.Labels) []rules.Match {
+func (g *Guard) match(r *request.Request, s *fleet.Status, labels *rules.Labels) (_ []rules.Match, readArguments bool) {
 	d, about := r.Definition(), g.rulesOf(r, s)
 	if len(about.Rules) == 0 {
-		return nil
+		return nil, false
 	}
-	matches := rules.Matches(about.Rules, &condition.Call{
+	call := &condition.Call{
 		Arguments:     r.Arguments,
 		Tool:          about.Name,
 		RemoteTool:    d.Name,
 		Server:        r.Server,
 		Annotations:   d.Annotations,
 		Caller:        r.Who.Name,
+		Client:        r.Who.Client,
 		Subject:       r.Who.Subject(),
-		Project:       r.View().Project(),
+		Project:       r.Project(),
 		Claims:        r.Who.Claims,
 		Seen:          labels.Names(r.Settled.Mark, r.Who.Run.Began),
 		ReadsResource: catalog.StandIn(r.Method) == catalog.StandIn(protocol.ReadResource),
-	})
+	}
+	if r.Supposed != nil {
+		call.LacksArguments, call.KnowsClaim = r.Arguments == nil, r.Supposed.KnowsClaim
+	}
+	matches := rules.Matches(about.Rules, call)
 	for _, m := range matches {
-		if m.Err != nil {
+		if m.Err != nil && r.Supposed == nil {
 			g.Dialer.Log.Warn("a rule could not judge a call, and so applies",
 				"rule", m.Rule.Name, "tool", about.Name, "error", m.Err)
 		}
 	}
-	return matches
+	return matches, call.HasReadArguments()
 }
 
 // objections returns what a person could overrule, or the error of the first objection that nobody can.
 func objections(r *request.Request, matches []rules.Match, over []rules.Excess) (asks []request.Objection, _ error) {
 	for _, m := range matches {
 		o := request.Objection{Rule: m.Rule.Name, Reason: cmp.Or(m.Rule.Reason, "It applies to this call.")}
-		if m.Err != nil {
+		if o.Recorded = m.Rule.Reason; m.Err != nil {
+			o.Recorded = "It could not judge this call."
 			o.Reason = strings.TrimSpace(fmt.Sprintf("%s (It could not judge this call: %v.)", m.Rule.Reason, m.Err))
 		}
 		if m.Denies() {
 			return nil, deny(r, o)
-		} else if m.Rule.Rate.Calls == 0 {
+		} else if m.Rule.Rate.Calls == 0 && !m.Rule.Log {
 			asks = append(asks, o)
 		}
 	}
@@ -116,7 +132,9 @@ func objections(r *request.Request, matches []rules.Match, over []rules.Excess) 
 		rule, wait := excess.Rule, excess.Wait.Truncate(time.Second)+time.Second
 		reason := fmt.Sprintf("%s Its rate of %v has room again in %v.", rule.Reason, rule.Rate, wait)
 		o := request.Objection{Rule: rule.Name, Reason: strings.TrimSpace(reason)}
-		if !rule.Ask {
+		if o.Recorded = o.Reason; rule.Log {
+			continue
+		} else if !rule.Ask {
 			return nil, deny(r, o)
 		}
 		asks = append(asks, o)

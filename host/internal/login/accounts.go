@@ -35,6 +35,7 @@ type Accounts struct {
 // New returns the accounts of a fleet. store is nil unless the host is one of several replicas.
 func New(life *async.Life, dialer *dial.Dialer, f *fleet.Fleet, store request.Store) *Accounts {
 	a := &Accounts{life: life, dialer: dialer, fleet: f}
+	dialer.Logins.Log = dialer.Log
 	if store != nil {
 		a.feed = newFeed(store, a.takeUpFromReplica)
 	}
@@ -73,6 +74,9 @@ func (a *Accounts) Status(ctx context.Context, v *fleet.View, server string) (st
 // Logout revokes and forgets a stored login.
 func (a *Accounts) Logout(ctx context.Context, v *fleet.View, server string) error {
 	err := a.use(ctx, v, server, func(auth *wire.AuthClient) error { return auth.Logout(ctx) })
+	if err == nil {
+		a.dialer.Log.Info("a login was forgotten", authrelay.Details(server, v.Subject())...)
+	}
 	if !errors.Is(err, errors.ErrUnsupported) {
 		a.Changed(v, server)
 	}

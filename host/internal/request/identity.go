@@ -12,9 +12,9 @@ import (
 
 // An Identity is who makes a request. Its fields are those of host.Caller.
 type Identity struct {
-	Run          *Run
-	Name, Client string
-	Claims       []byte
+	Run                   *Run
+	Name, Client, Address string
+	Claims                []byte
 	// Approver is nil if the config's is to be asked.
 	Approver sdk.Approver
 	// Login signs the person in. Where the run has a SignInURL, it is nil, and Browser opens that page.
@@ -41,6 +41,8 @@ type Run struct {
 	Person *rules.Person
 	// Store, if set, has the labels and rates that the run shares with runs in other processes.
 	Store Store
+	// Conversation and Counter are the names that records have for the holder of its labels, and of its rates.
+	Conversation, Counter string
 	// Began, if set, is when the run's conversation did. No label lapses after that.
 	Began time.Time
 	// MaxApprovalWait, Acquire and SignInURL are those of host.RunOptions.
@@ -52,8 +54,9 @@ type Run struct {
 // Approvals are the tools that a person has approved for the rest of a run.
 type Approvals struct {
 	// Turn is held during a prompt, so that an answer for the run also covers the calls that waited behind it.
-	Turn     chan struct{}
-	Approved async.Table[Approval, bool]
+	Turn chan struct{}
+	// Approved has who gave each approval.
+	Approved async.Table[Approval, string]
 }
 
 // NewApprovals returns those of a new run.

@@ -11,7 +11,11 @@ import (
 const PolicyPrefix = "policy:"
 
 // An Objection is a rule's or a policy's. As an error, it is why a request was denied.
-type Objection struct{ Rule, Reason string }
+type Objection struct {
+	Rule, Reason string
+	// Recorded is the part of Reason that can quote no argument.
+	Recorded string
+}
 
 func (o Objection) Error() string { return o.Reason }
 
@@ -26,9 +30,10 @@ func (o Objection) Source() string {
 // Verdicts records which rules have objected to a request, and which of them a person has overruled. Its methods
 // may be called concurrently, since a server's questions are answered on other goroutines.
 type Verdicts struct {
-	mu     sync.Mutex
-	last   string
-	waived []Objection
+	mu       sync.Mutex
+	last     string
+	approver string
+	waived   []Objection
 }
 
 // Note records the rule that has denied the request, or asks about it.
@@ -45,11 +50,18 @@ func (v *Verdicts) Last() string {
 	return v.last
 }
 
-// Waive records that a person has overruled these objections.
-func (v *Verdicts) Waive(asks []Objection) {
+// Waive records that somebody has approved the request, and so has overruled these objections.
+func (v *Verdicts) Waive(approver string, asks []Objection) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	v.waived = append(v.waived, asks...)
+	v.approver, v.waived = approver, append(v.waived, asks...)
+}
+
+// Approver returns who has approved the request last, or "".
+func (v *Verdicts) Approver() string {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	return v.approver
 }
 
 // Waived returns the objections that have been overruled.
@@ -63,7 +75,7 @@ func (v *Verdicts) Waived() []Objection {
 func (v *Verdicts) Revoke() {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	v.waived = nil
+	v.approver, v.waived = "", nil
 }
 
 // IsWaived takes the name of a rule or a policy.

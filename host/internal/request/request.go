@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"time"
 
 	"github.com/mooring/mooring/host/internal/catalog"
 	"github.com/mooring/mooring/host/internal/failure"
@@ -35,8 +36,35 @@ type Request struct {
 	Params    rawjson.Object
 	Arguments []byte
 	// DryRun means that the request will not be sent.
-	DryRun  bool
-	Settled Settled
+	DryRun bool
+	// Supposed is nil for a request that is really made.
+	Supposed *Supposition
+	Settled  Settled
+}
+
+// A Supposition has the circumstances of a request that is only judged. Such a request has nil
+// Arguments if those are not known.
+type Supposition struct {
+	Time    time.Time
+	Project string
+	// KnowsClaim is nil if all the caller's claims are known.
+	KnowsClaim func(name string) bool
+}
+
+// Now returns the time at which the request meets rates.
+func (r *Request) Now() time.Time {
+	if r.Supposed != nil {
+		return r.Supposed.Time
+	}
+	return time.Now()
+}
+
+// Project returns the caller's folder, or "" for a caller that has none.
+func (r *Request) Project() string {
+	if r.Supposed != nil {
+		return r.Supposed.Project
+	}
+	return r.View().Project()
 }
 
 // View returns the fleet as the caller sees it.

@@ -14,6 +14,6 @@ func (r *Request) Review(address string) *Request {
 	review.SetParams(rawjson.Object{{Key: "uri", Value: rawjson.Quote(address)}})
 	review.Settled.Mark, review.Settled.Admitted = r.Settled.Mark, true
 	review.Settled.CheckedUnder = r.Settled.CheckedUnder
-	review.Settled.Verdicts.Waive(r.Settled.Verdicts.Waived())
+	review.Settled.Verdicts.Waive(r.Settled.Verdicts.Approver(), r.Settled.Verdicts.Waived())
 	return review
 }

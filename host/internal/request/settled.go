@@ -1,6 +1,8 @@
 package request
 
 import (
+	"slices"
+
 	"github.com/mooring/mooring/host/internal/fleet"
 	"github.com/mooring/mooring/host/internal/rules"
 	"github.com/mooring/mooring/host/internal/session"
@@ -35,8 +37,15 @@ type Settled struct {
 	Matches      []rules.Match
 	MatchedUnder uint64
 	Labels       *rules.Labels
-	// History is the person's, as it was last read from the store.
-	History *rules.History
+	// Logged names the rules that only log the request.
+	Logged []string
+	// ReadArguments means that a rule has looked at them. Unjudged are the rules that need what a [Supposition] lacks.
+	ReadArguments bool
+	Unjudged      []rules.Match
+	// History is the person's, as it was last read from the store. StoreFailed means that the request goes on
+	// without the store, which only rules that log had needed.
+	History     *rules.History
+	StoreFailed bool
 	// PolicyAsks are the objections of the policies of the generation CheckedUnder.
 	PolicyAsks   []Objection
 	CheckedUnder uint64
@@ -53,15 +62,7 @@ type Settled struct {
 	held     *fleet.Instance
 }
 
-// FirstRate returns the name of a rule against whose rate the request counts, or "".
-func (s *Settled) FirstRate() string {
-	for _, m := range s.Matches {
-		if m.Rule.Rate.Calls > 0 {
-			return m.Rule.Name
-		}
-	}
-	return ""
-}
-
 // LeftTrace reports whether the request has marked a label or counted against a rate.
-func (s *Settled) LeftTrace() bool { return s.Mark != 0 || s.FirstRate() != "" }
+func (s *Settled) LeftTrace() bool {
+	return s.Mark != 0 || slices.ContainsFunc(s.Matches, func(m rules.Match) bool { return m.Rule.Rate.Calls > 0 })
+}

@@ -40,7 +40,7 @@ func DecodeHistory(data []byte) (*History, error) {
 	}
 	h := &History{Rates: Rates{windows: map[windowKey]*window{}, coarse: true}, labels: &Labels{stored.Labels}}
 	for _, w := range stored.Windows {
-		h.Rates.windows[windowKey{w.Rule, Caller{w.Subject, w.Name}}] = &w.window
+		h.Rates.windows[windowKey{w.Rule, Caller{Subject: w.Subject, Name: w.Name}}] = &w.window
 	}
 	return h, nil
 }

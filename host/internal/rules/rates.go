@@ -20,7 +20,11 @@ type Rates struct {
 const maxBursts = 128
 
 // A Caller is a person or, where there is none, a name.
-type Caller struct{ Subject, Name string }
+type Caller struct {
+	Subject, Name string
+	// Counter tells apart the callers of past calls, whose rates were counted in different places.
+	Counter string
+}
 
 type windowKey struct {
 	rule string
@@ -35,16 +39,19 @@ type Excess struct {
 }
 
 // Check returns the rates among matches that have no room for another call, but for those that are waived.
-func (r *Rates) Check(caller Caller, matches []Match, waived func(*Rule) bool) []Excess {
-	return r.apply(caller, matches, waived, false)
+func (r *Rates) Check(caller Caller, now time.Time, matches []Match, waived func(*Rule) bool) []Excess {
+	return r.apply(caller, now, matches, waived, false)
 }
 
 // Take is Check, and if that finds nothing it counts the call against every rate in the same step.
-func (r *Rates) Take(caller Caller, matches []Match, waived func(*Rule) bool) []Excess {
-	return r.apply(caller, matches, waived, true)
+// The rate of a rule that only logs always has room.
+func (r *Rates) Take(caller Caller, now time.Time, matches []Match, waived func(*Rule) bool) []Excess {
+	return r.apply(caller, now, matches, waived, true)
 }
 
-func (r *Rates) apply(caller Caller, matches []Match, waived func(*Rule) bool, count bool) (over []Excess) {
+func (r *Rates) apply(
+	caller Caller, now time.Time, matches []Match, waived func(*Rule) bool, count bool,
+) (over []Excess) {
 	var rated []*Rule
 	for _, m := range matches {
 		if m.Rule.Rate.Calls > 0 {
@@ -56,11 +63,10 @@ func (r *Rates) apply(caller Caller, matches []Match, waived func(*Rule) bool, c
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	now := time.Now()
 	r.sweep(now)
 	for _, rule := range rated {
 		w := r.window(caller, rule, now)
-		if w.Calls >= rule.Rate.Calls && !waived(rule) {
+		if w.Calls >= rule.Rate.Calls && !waived(rule) && (!count || !rule.Log) {
 			over = append(over, Excess{rule, w.wait(rule.Rate.Calls, now)})
 		}
 	}

@@ -60,6 +60,9 @@ type Match struct {
 
 // Denies reports whether no rate and no person can let the call through.
 func (m Match) Denies() bool {
+	if m.Rule.Log {
+		return false
+	}
 	return !m.Rule.Ask && m.Rule.Rate.Calls == 0 || errors.Is(m.Err, condition.ErrLetterCase)
 }
 
@@ -75,4 +78,16 @@ func Matches(rules []*Rule, call *condition.Call) (matches []Match) {
 		}
 	}
 	return matches
+}
+
+// WithoutUnjudged sets aside the matches of a past call whose conditions read what was not recorded.
+func WithoutUnjudged(matches []Match) (judged, unjudged []Match) {
+	for _, m := range matches {
+		if _, lacks := errors.AsType[condition.Unrecorded](m.Err); lacks {
+			unjudged = append(unjudged, m)
+		} else {
+			judged = append(judged, m)
+		}
+	}
+	return judged, unjudged
 }

@@ -32,7 +32,8 @@ func TestARateHoldsInEveryStretchOfTime(t *testing.T) {
 		}))(t)
 		var rates rules.Rates
 		take := func(name string) string {
-			for _, over := range rates.Take(rules.Caller{Name: name}, rules.Matches(compiled, nil), func(*rules.Rule) bool { return false }) {
+			matches, waived := rules.Matches(compiled, nil), func(*rules.Rule) bool { return false }
+			for _, over := range rates.Take(rules.Caller{Name: name}, time.Now(), matches, waived) {
 				return over.Rule.Name + " " + over.Wait.String()
 			}
 			return ""

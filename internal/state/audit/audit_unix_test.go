@@ -45,9 +45,9 @@ func tools(t *testing.T, path string) (all []string) {
 func newLog(t *testing.T) (*audit.Log, string) {
 	path := filepath.Join(t.TempDir(), "audit.jsonl")
 	expect.Written(t, path, strings.Repeat("\n", padding))
-	log := audit.New(path)
+	log := audit.New(path, "")
 	expect.OK(t, log.Check())
-	expect.OK(t, log.Write(audit.Line{Tool: "first"}, true))
+	expect.OK(t, log.Write(&audit.Line{Tool: "first"}, audit.Flight{}))
 	return log, path
 }
 
@@ -55,8 +55,8 @@ func TestALineThatAFullDiskCutsIsCompletedOnceThereIsRoom(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		log, path := newLog(t)
 		lift := leaveRoom(t, path, 40)
-		failure := log.Write(audit.Line{Tool: "ran"}, true)
-		_ = log.Write(audit.Line{Tool: "denied"}, false)
+		failure := log.Write(&audit.Line{Tool: "ran"}, audit.Flight{})
+		_ = log.Write(&audit.Line{Tool: "denied", Outcome: audit.NotSent}, audit.Flight{})
 		time.Sleep(time.Minute)
 		still := log.Err()
 		lift()
@@ -71,13 +71,13 @@ func TestALineThatAFullDiskCutsIsCompletedOnceThereIsRoom(t *testing.T) {
 
 func TestNoLineIsGluedToAHalfThatAnotherProcessLeft(t *testing.T) {
 	log, path := newLog(t)
-	other := audit.New(path)
+	other := audit.New(path, "")
 	lift := leaveRoom(t, path, 40)
-	_ = other.Write(audit.Line{Tool: "lost"}, true)
+	_ = other.Write(&audit.Line{Tool: "lost"}, audit.Flight{})
 	lost := other.Close()
 	lift()
 	expect.Contains(t, lost[0], `"tool":"lost"`)
-	expect.OK(t, log.Write(audit.Line{Tool: "later"}, true))
+	expect.OK(t, log.Write(&audit.Line{Tool: "later"}, audit.Flight{}))
 	expect.Equal(t, tools(t, path), []string{"first", "?", "later"})
 }
 
@@ -85,9 +85,9 @@ func TestWhatIsOwedIsBoundedButKeepsEveryCallThatWasSent(t *testing.T) {
 	log, path := newLog(t)
 	lift := leaveRoom(t, path, 0)
 	for range 5000 {
-		_ = log.Write(audit.Line{Tool: strings.Repeat("x", 1000)}, false)
+		_ = log.Write(&audit.Line{Tool: strings.Repeat("x", 1000), Outcome: audit.NotSent}, audit.Flight{})
 	}
-	_ = log.Write(audit.Line{Tool: "ran"}, true)
+	_ = log.Write(&audit.Line{Tool: "ran"}, audit.Flight{})
 	lost := log.Close()
 	lift()
 	expect.Contains(t, lost[len(lost)-1], `"tool":"ran"`)
@@ -100,7 +100,7 @@ func TestLinesFromManyWritersStayWhole(t *testing.T) {
 	for range 8 {
 		wg.Go(func() {
 			for range 200 {
-				expect.OK(t, log.Write(audit.Line{Tool: "t", Caller: strings.Repeat("x", 9000)}, true))
+				expect.OK(t, log.Write(&audit.Line{Tool: "t", Caller: strings.Repeat("x", 9000)}, audit.Flight{}))
 			}
 		})
 	}
@@ -114,11 +114,11 @@ func TestNoLineOfABatchThatAFullDiskCutsIsWrittenTwice(t *testing.T) {
 	lift := leaveRoom(t, path, 700)
 	var writers sync.WaitGroup
 	for tool := range strings.FieldsSeq("a b c d e f g h") {
-		writers.Go(func() { _ = log.Write(audit.Line{Tool: tool}, true) })
+		writers.Go(func() { _ = log.Write(&audit.Line{Tool: tool}, audit.Flight{}) })
 	}
 	writers.Wait()
 	lift()
-	expect.OK(t, audit.New(path).Write(audit.Line{Tool: "other"}, true))
+	expect.OK(t, audit.New(path, "").Write(&audit.Line{Tool: "other"}, audit.Flight{}))
 	expect.Equal(t, log.Close(), nil)
 	whole := slices.DeleteFunc(tools(t, path), func(tool string) bool { return tool == "?" })
 	expect.Equal(t, slices.Sorted(slices.Values(whole)), strings.Fields("a b c d e f first g h other"))

@@ -13,15 +13,15 @@ type batch struct {
 	done chan struct{}
 }
 
-func (l *Log) join(line string, sent bool) (b *batch, first bool) {
+func (l *Log) join(line []byte, sent bool) (b *batch, first bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	first = l.open == nil || len(l.open.data)+len(line) >= maxBatch
+	first = l.open == nil || len(l.open.data)+len(line) > maxBatch
 	if first {
 		l.open = &batch{done: make(chan struct{})}
 	}
 	b = l.open
-	b.data, b.sent = append(append(b.data, line...), '\n'), b.sent || sent
+	b.data, b.sent = append(b.data, line...), b.sent || sent
 	return b, first
 }
 

@@ -1,9 +1,7 @@
-// Package audit appends one JSON line per call to a file.
 package audit
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -13,46 +11,20 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/mooring/mooring/internal/mcp/protocol"
-	"github.com/mooring/mooring/internal/mcp/rawjson"
-	"github.com/mooring/mooring/internal/text/printable"
+	"github.com/mooring/mooring/internal/state/folders"
 )
-
-// The line of a tool's call is of version 1. That of any other request has no Tool, and is of version 2.
-const callVersion, requestVersion = 1, 2
-
-// Line is one call. Its text is already redacted.
-type Line struct {
-	Version    int             `json:"version"`
-	Time       time.Time       `json:"time"`
-	ID         string          `json:"id"`
-	Caller     string          `json:"caller"`
-	Subject    string          `json:"subject,omitempty"`
-	Project    string          `json:"project,omitempty"`
-	Client     string          `json:"client,omitempty"`
-	Server     string          `json:"server"`
-	Method     string          `json:"method"`
-	Target     string          `json:"target,omitempty"`
-	Tool       string          `json:"tool"`
-	RemoteTool string          `json:"remote_tool"`
-	Decision   string          `json:"decision"`
-	Rule       string          `json:"rule,omitempty"`
-	DurationMS float64         `json:"duration_ms"`
-	Outcome    string          `json:"outcome"`
-	Error      string          `json:"error,omitempty"`
-	Arguments  json.RawMessage `json:"arguments,omitempty"`
-}
 
 // maxOwed is how many bytes of lines may wait before those of calls that were not sent are
 // dropped. The others are few, since no call is sent while a line is owed.
 const maxOwed = 1 << 20
 
-// A Log may be written from many goroutines and processes. It opens its file for
-// each batch of lines, so the file can be rotated at any time. A line that cannot be written is
+// A Log is the file that an audit block names. It may be written from many goroutines and processes. It opens its
+// file for each batch of lines, so the file can be rotated at any time. A line that cannot be written is
 // owed, and is tried again each second.
 type Log struct {
-	path   string
-	failed atomic.Pointer[error]
+	path    string
+	journal *journal
+	failed  atomic.Pointer[error]
 
 	// retrying is held by the one who writes what is owed. No call waits for it.
 	retrying sync.Mutex
@@ -72,29 +44,41 @@ type owedLine struct {
 	torn int
 }
 
-// New returns the log at a path. Close it.
-func New(path string) *Log { return &Log{path: path} }
+// New returns the log at a path. It notes its calls in flight in a state folder, unless that is "". Close it.
+func New(path, stateDir string) *Log {
+	l := &Log{path: path, journal: new(journal)}
+	if stateDir != "" {
+		l.journal.dir = filepath.Join(stateDir, "in-flight", folders.NameFor(path))
+	}
+	return l
+}
 
 // Check creates the file if need be, for its owner only, and fails if no line could be written.
+// It adds the lines that killed processes have left.
 func (l *Log) Check() error {
 	if err := os.MkdirAll(filepath.Dir(l.path), 0o700); err != nil {
 		return fmt.Errorf("audit: %w", err)
 	}
 	_, err := appendLine(l.path, nil, 0)
-	return errors.Join(err, checkRoom(filepath.Dir(l.path)))
-}
-
-// Write appends a line, now or later. It returns the error with which the log stops taking lines.
-func (l *Log) Write(line Line, sent bool) error {
-	line.Version = callVersion
-	if line.Method != protocol.CallTool {
-		line.Version = requestVersion
-	}
-	encoded, err := rawjson.Marshal(line)
-	if err != nil {
+	if err = errors.Join(err, checkRoom(filepath.Dir(l.path))); err != nil {
 		return err
 	}
-	b, first := l.join(printable.JSON(string(encoded)), sent)
+	return adoptOrphans(l.journal.dir, func(lines []byte) error {
+		_, err := appendLine(l.path, withoutKnown(lines, l.path), 0)
+		return err
+	})
+}
+
+// Begin notes the line that a call is to have if this process is killed before [Log.Write].
+func (l *Log) Begin(line *Line) Flight { return l.journal.begin(line) }
+
+// Write appends a line, now or later, in place of its flight. It returns the error with which the log
+// stops taking lines.
+func (l *Log) Write(line *Line, flight Flight) error {
+	defer flight.End()
+	var b *batch
+	var first bool
+	withEncoded(line, func(encoded []byte) { b, first = l.join(encoded, line.Outcome != NotSent) })
 	if !first {
 		<-b.done
 		return nil
@@ -186,6 +170,7 @@ func (l *Log) Close() (lost []string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.closed = true
+	l.journal.close()
 	if l.retry != nil {
 		l.retry.Stop()
 	}

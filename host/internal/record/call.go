@@ -1,0 +1,162 @@
+package record
+
+import (
+	"cmp"
+	"errors"
+	"time"
+
+	"github.com/mooring/mooring/host/internal/failure"
+	"github.com/mooring/mooring/host/internal/request"
+	"github.com/mooring/mooring/host/internal/rules"
+	"github.com/mooring/mooring/internal/mcp/protocol"
+	"github.com/mooring/mooring/internal/state/audit"
+)
+
+// A Call is the record of one request, from its start to its end.
+type Call struct {
+	Began time.Time
+	// IsHosts means that the request calls a tool which no server has, such as the one for searching.
+	IsHosts bool
+
+	request *request.Request
+	// first is the recorder under which the request began.
+	first *Recorder
+	// labels are those that the caller had seen by then.
+	labels *rules.Labels
+	// line is made when it is first needed.
+	line               *audit.Line
+	inAudit, inHistory audit.Flight
+}
+
+// An Ending is what has come of a request.
+type Ending struct {
+	// Err is the error as it arose, and Shown the same as the caller gets it.
+	Err, Shown           error
+	IsError, IsSuspended bool
+	ResultBytes          int
+}
+
+// Begin costs next to nothing, so that a host without records pays for none.
+func (rec *Recorder) Begin(r *request.Request) Call {
+	return Call{Began: time.Now(), request: r, first: rec, labels: r.Who.Run.Seen.Now()}
+}
+
+// Sending notes that the request is about to be sent, so that it leaves a line even if this process is killed.
+func (c *Call) Sending(rec *Recorder) {
+	if !rec.IsOn() || c.line != nil {
+		return
+	}
+	c.describe(rec)
+	c.noteDecision()
+	c.line.Outcome, c.line.Cause = audit.Unknown, "Mooring was killed while the call was in flight"
+	if rec.history != nil {
+		c.inHistory = rec.history.Begin(c.line)
+	}
+	if rec.Audit != nil {
+		c.inAudit = rec.Audit.Begin(c.forAudit(rec, nil))
+	}
+}
+
+// IsWanted reports whether the call has a line to write. rec is the recorder in force.
+func (c *Call) IsWanted(rec *Recorder) bool { return rec.IsOn() || c.first.IsOn() || c.line != nil }
+
+// End writes the call's line, and returns it without its arguments. rec is the recorder in force.
+func (c *Call) End(rec *Recorder, ending Ending) *audit.Line {
+	if c.line == nil {
+		c.describe(rec)
+	}
+	c.noteDecision()
+	line, r := c.line, c.request
+	line.DurationMS = float64(time.Since(c.Began).Microseconds()) / 1000
+	line.Outcome, line.ResultBytes = outcomeOf(r.Settled.Decision, ending), ending.ResultBytes
+	cause := causeOf(line.Outcome, ending.Err)
+	if r.IsCall() && r.Tool == nil && !c.IsHosts && c.IsWanted(rec) {
+		lack := r.View().Lack(r.Name)
+		line.WantedServer, line.WantedTool = lack.Server, rec.dialer.Redactor.String(lack.RemoteTool)
+		if errors.Is(ending.Err, failure.ErrUnknownTool) && !errors.Is(ending.Err, failure.ErrCollision) {
+			cause = r.NotOffered(lack.Reason)
+		}
+	}
+	if line.Cause, line.StoppedBy = "", cause.By; cause.Words != "" {
+		line.Cause = rec.dialer.Redactor.Excerpt(cause.Words, 400)
+	}
+	c.write(rec, ending.Shown)
+	return line
+}
+
+func (c *Call) write(rec *Recorder, shown error) {
+	if rec.history != nil {
+		rec.history.Write(c.line, c.inHistory)
+	} else {
+		c.inHistory.End()
+	}
+	if rec.Audit == nil { // A call that began under an audit log ends in it.
+		rec = c.first
+	}
+	if rec.Audit == nil {
+		c.inAudit.End()
+	} else if err := rec.Audit.Write(c.forAudit(rec, shown), c.inAudit); err != nil {
+		rec.dialer.Log.Error("calls are denied until one can be recorded", "error", err)
+	}
+}
+
+// forAudit adds the error only beside the arguments, because it may quote them.
+func (c *Call) forAudit(rec *Recorder, shown error) *audit.Line {
+	if !rec.withArguments {
+		return c.line
+	}
+	line := *c.line
+	line.Arguments = rec.dialer.Redactor.StrippedJSON(c.request.Arguments)
+	if shown != nil {
+		line.Error = shown.Error()
+	}
+	return &line
+}
+
+// describe makes the line, with who has asked for what.
+func (c *Call) describe(rec *Recorder) {
+	r, redactor := c.request, rec.dialer.Redactor
+	line := &audit.Line{
+		Time:         c.Began.UTC(),
+		ID:           r.ID,
+		Caller:       r.Who.Name,
+		Client:       redactor.Excerpt(r.Who.Client, 200),
+		Subject:      r.Who.Subject(),
+		Project:      r.Project(),
+		Address:      r.Who.Address,
+		Conversation: r.Who.Run.Conversation,
+		Counter:      r.Who.Run.Counter,
+		Method:       protocol.CallTool,
+	}
+	if held := r.Held(); held != nil {
+		line.Project = cmp.Or(held.Key().Project, line.Project)
+	}
+	switch {
+	case !r.IsCall():
+		line.Server, line.Method, line.Target = r.Server, r.Method, redactor.Excerpt(r.Target, 2000)
+	case r.Tool != nil:
+		line.Server, line.Tool, line.RemoteTool = r.Server, r.Name, redactor.String(r.Tool.Name)
+	case c.IsHosts:
+		line.Tool, line.RemoteTool = r.Name, r.Name
+	default:
+		line.Tool = redactor.Excerpt(r.Name, 200)
+	}
+	if r.Who.Claims != nil && rec.IsOn() {
+		rec.claims.describe(line, r.Who.Claims, redactor)
+	}
+	c.line = line
+}
+
+// noteDecision adds what the stages have settled so far.
+func (c *Call) noteDecision() {
+	line, settled := c.line, &c.request.Settled
+	line.Decision, line.ApprovedBy = string(settled.Decision), settled.Verdicts.Approver()
+	if line.Logged, line.Rule = settled.Logged, settled.Verdicts.Last(); line.Rule == "" && line.Logged != nil {
+		line.Rule = line.Logged[0]
+	}
+	labels := c.labels
+	if settled.MatchedUnder != 0 {
+		labels = settled.Labels
+	}
+	line.Seen = labels.Names(settled.Mark, c.request.Who.Run.Began)
+}
