@@ -46,6 +46,7 @@ linters:
         commands-do-not-import-each-other:
           files: ["**/cmd/mooring/internal/cli/*/*.go"]
           deny:
+            - pkg: github.com/mooring/mooring/cmd/mooring/internal/cli/past
             - pkg: github.com/mooring/mooring/cmd/mooring/internal/cli/plugin
             - pkg: github.com/mooring/mooring/cmd/mooring/internal/cli/serve
             - pkg: github.com/mooring/mooring/cmd/mooring/internal/cli/setup

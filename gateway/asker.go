@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -15,6 +16,7 @@ import (
 	"github.com/mooring/mooring/internal/mcp/rawjson"
 	"github.com/mooring/mooring/internal/plugin/login"
 	"github.com/mooring/mooring/internal/secret/redact"
+	"github.com/mooring/mooring/internal/state/audit"
 	"github.com/mooring/mooring/internal/text/printable"
 	"github.com/mooring/mooring/sdk"
 )
@@ -29,6 +31,8 @@ type question struct {
 type asker struct {
 	can    capabilities
 	modern bool
+	// remote means that the client has come over HTTP.
+	remote bool
 	ask    func(context.Context, question) (rawjson.Object, error)
 	// lacked is set once the client could not be asked something.
 	lacked atomic.Pointer[missingCapability]
@@ -102,6 +106,7 @@ const approvalForm = `{"type":"object","required":["decision"],` +
 	`"properties":{"decision":{"type":"string","title":"Allow this call?",%s}}}`
 
 func (a *asker) Approve(ctx context.Context, call sdk.Approval) (sdk.Decision, error) {
+	audit.NoteApprover(ctx, a.whoAnswers(call))
 	if !a.can.Form {
 		a.lacked.Store(missingForm)
 		return sdk.Decision{}, errors.New("it needs approval, and this client offers no elicitation to ask for it; " +
@@ -121,6 +126,15 @@ func (a *asker) Approve(ctx context.Context, call sdk.Approval) (sdk.Decision, e
 	}
 	answer, err := a.Elicit(ctx, sdk.Elicitation{Message: message, Schema: fmt.Appendf(nil, approvalForm, choices)})
 	return decisionOf(answer, call.Reason == ""), err
+}
+
+// whoAnswers names the person at the client. Only a stream's client is known to be on this machine.
+func (a *asker) whoAnswers(call sdk.Approval) string {
+	client := cmp.Or(call.Client, "the client")
+	if a.remote {
+		return fmt.Sprintf("the holder of the token %q in %s", call.Caller, client)
+	}
+	return audit.LocalUser() + " in " + client
 }
 
 // decisionOf approves only for one of the form's choices, since some clients accept a form that nobody has seen.

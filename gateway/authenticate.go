@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"strings"
 
@@ -139,6 +140,24 @@ func claimsIn(ctx context.Context) json.RawMessage {
 		return p.claims
 	}
 	return nil
+}
+
+// addressKey is the key of the address that a request has come from, in the context of that request.
+type addressKey struct{}
+
+func withAddress(req *http.Request) context.Context {
+	return context.WithValue(req.Context(), addressKey{}, &req.RemoteAddr)
+}
+
+// addressIn leaves out the port, and returns "" for a request on a stream.
+func addressIn(ctx context.Context) string {
+	address, ok := ctx.Value(addressKey{}).(*string)
+	if !ok {
+		return ""
+	} else if ip, _, err := net.SplitHostPort(*address); err == nil {
+		return ip
+	}
+	return *address
 }
 
 // untilExpiry ends with the token of the request, if that is a person's.

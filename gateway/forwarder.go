@@ -79,6 +79,7 @@ func (f forwarder) caller(a *asker, sendLog func(frame)) host.Caller {
 	caller := host.Caller{
 		Name:     e.callerName(),
 		Client:   r.clientName(),
+		Address:  r.address,
 		Claims:   r.claims,
 		Elicitor: a,
 		Sampler:  a.sample,
@@ -88,7 +89,7 @@ func (f forwarder) caller(a *asker, sendLog func(frame)) host.Caller {
 	switch {
 	case !e.opts.Operator:
 	case can.Form || e.opts.HasApprover == nil || !e.opts.HasApprover():
-		caller.Approver = a
+		caller.Approver, a.remote = a, !e.local
 	case !r.modern: // A legacy client has no requestState to forge, so the config's approver may answer for it.
 		caller.Elicitor, can.Form = nil, true
 	}

@@ -49,7 +49,7 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 				s.client.run().EndSession()
 				w.WriteHeader(http.StatusNoContent)
 			} else {
-				s.stream(req.Context(), out)
+				s.stream(withAddress(req), out)
 			}
 		})
 	}
@@ -67,9 +67,10 @@ func (h *holder) post(out *responder, req *http.Request) {
 		out.refuseInvalid(http.StatusBadRequest, nil, "the body did not arrive whole")
 		return
 	}
+	ctx := withAddress(req)
 	if isBatch(body) {
 		defer forget()
-		h.postBatch(out, req, body)
+		h.postBatch(ctx, out, req, body)
 		return
 	}
 	m, invalid := parse(body)
@@ -85,23 +86,23 @@ func (h *holder) post(out *responder, req *http.Request) {
 	case invalid != nil:
 		out.refuse(http.StatusBadRequest, m.ID, invalid)
 	case r.modern || req.Header.Get(headerVersion) == protocol.Modern:
-		out.serve(req.Context(), h.clientOf(req), r)
+		out.serve(ctx, h.clientOf(req), r)
 	case m.Method == protocol.Initialize:
 		req.Header.Set(headerSession, h.sessionID(negotiate(m.Fields)))
 		out.w.Header().Set(headerSession, req.Header.Get(headerSession))
 		fallthrough
 	default:
-		h.withSession(out, req, m.ID, func(s *session) { s.serve(req.Context(), out, r) })
+		h.withSession(out, req, m.ID, func(s *session) { s.serve(ctx, out, r) })
 	}
 }
 
-func (h *holder) postBatch(out *responder, req *http.Request, body []byte) {
+func (h *holder) postBatch(ctx context.Context, out *responder, req *http.Request, body []byte) {
 	if err := checkLegacyVersion(req.Header); err != nil || req.Header.Get(headerSession) == "" {
 		const text = "batches need a session of MCP %s; send each message alone"
 		out.refuseInvalid(http.StatusBadRequest, nil, text, protocol.WithBatches)
 		return
 	}
-	h.withSession(out, req, nil, func(s *session) { s.serveBatch(req.Context(), out, body) })
+	h.withSession(out, req, nil, func(s *session) { s.serveBatch(ctx, out, body) })
 }
 
 func newResponder(w http.ResponseWriter, header http.Header) *responder {

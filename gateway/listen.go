@@ -22,6 +22,8 @@ var listChanged = map[string]string{
 type listener struct {
 	client *client
 	reply  *reply
+	// name is the one that the client gives itself.
+	name string
 	// wanted is what the client has asked to be told, and tag is the _meta that ties a message to its request.
 	wanted, tag rawjson.Object
 
@@ -45,7 +47,8 @@ func listen(ctx context.Context, c *client, r *request) (result, *jsonrpc.Error)
 		return result{}, failf(jsonrpc.CodeInvalidParams, text, maxSubscriptions)
 	}
 	meta := rawjson.Object{{Key: protocol.MetaSubscription, Value: r.ID}}
-	l := &listener{client: c, reply: &r.reply, wanted: wanted, tag: rawjson.Object{{Key: "_meta", Value: meta.Bytes()}}}
+	l := &listener{client: c, reply: &r.reply, name: r.clientName(), wanted: wanted}
+	l.tag = rawjson.Object{{Key: "_meta", Value: meta.Bytes()}}
 
 	seen := c.tools(r.can.listKind())
 	l.begin(ctx, uris)
@@ -90,7 +93,7 @@ func (l *listener) followMoves(ctx context.Context, at *place, uris [][]byte, st
 func (l *listener) listenHere(ctx context.Context, uris [][]byte) (subscribed [][]byte, stop func()) {
 	stops := []func(){l.client.run().Tools().Listen(l.changed)}
 	for _, uri := range uris {
-		if stop, err := l.client.subscribeTo(ctx, rawjson.String(uri), l.notify); err == nil {
+		if stop, err := l.client.subscribeTo(ctx, l.name, rawjson.String(uri), l.notify); err == nil {
 			subscribed, stops = append(subscribed, uri), append(stops, stop)
 		}
 	}

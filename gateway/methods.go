@@ -66,7 +66,7 @@ func (c *client) respond(ctx context.Context, r *request) (result, *jsonrpc.Erro
 	if r.Method != protocol.Initialize && r.Method != protocol.Ping {
 		c.followRoots()
 	}
-	r.claims = claimsIn(ctx)
+	r.claims, r.address = claimsIn(ctx), addressIn(ctx)
 	if r.modern {
 		r.can = capabilitiesOf(r.meta.Object(protocol.MetaCapabilities))
 	} else {

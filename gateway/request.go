@@ -22,9 +22,10 @@ type request struct {
 	// header is nil on a stream.
 	header http.Header
 
-	// These two are set once the request has begun. claims is nil unless the request came with a person's token.
-	can    capabilities
-	claims json.RawMessage
+	// These three are set once the request has begun. claims is nil unless the request came with a person's token.
+	can     capabilities
+	claims  json.RawMessage
+	address string
 
 	reply reply
 	// forget gives the request's bytes back to the endpoint's limit, once nothing holds them.

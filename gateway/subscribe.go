@@ -15,13 +15,13 @@ import (
 // A notifier sends a notification to a client.
 type notifier func(method string, params rawjson.Object)
 
-// subscribeTo calls notify with each update of a resource, until stop is called.
-func (c *client) subscribeTo(ctx context.Context, uri string, notify notifier) (stop func(), _ error) {
+// subscribeTo calls notify with each update of a resource, until stop is called. name is the client's own.
+func (c *client) subscribeTo(ctx context.Context, name, uri string, notify notifier) (stop func(), _ error) {
 	e := c.endpoint
 	if !e.subscriptionSlots.TryAcquire(1) {
 		return nil, errSubscriptions
 	}
-	caller := host.Caller{Name: e.callerName(), Claims: claimsIn(ctx)}
+	caller := host.Caller{Name: e.callerName(), Client: name, Address: addressIn(ctx), Claims: claimsIn(ctx)}
 	unsubscribe, err := c.run().Tools().As(caller).Subscribe(ctx, uri, func(updated string) {
 		notify(protocol.ResourceUpdated, rawjson.Object{{Key: "uri", Value: rawjson.Quote(updated)}})
 	})
@@ -52,7 +52,7 @@ func (c *client) keepSubscribed(ctx context.Context, uri string) error {
 	if _, subscribed := c.subscribed.Get(uri); subscribed {
 		return nil
 	}
-	stop, err := c.subscribeTo(ctx, uri, c.notify)
+	stop, err := c.subscribeTo(ctx, c.declared.Load().Client, uri, c.notify)
 	if err == nil && !c.subscribed.Put(uri, stop) {
 		stop()
 	}

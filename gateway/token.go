@@ -3,6 +3,7 @@ package gateway
 import (
 	"cmp"
 	"crypto/rand"
+	"encoding/json"
 
 	"github.com/mooring/mooring/gateway/internal/access"
 	"github.com/mooring/mooring/host"
@@ -63,4 +64,19 @@ func grantsOf(rights access.Rights) []host.Grant {
 		grants[i] = host.Grant{Servers: r.Servers, Tools: r.Tools, Resources: r.Resources, Prompts: r.Prompts}
 	}
 	return grants
+}
+
+// RightsOf returns the name and the grants that a handler with these tokens gives a caller. That caller is a person
+// with claims, a JSON object, or else the holder of the token of some name. It reports false for one who is not let in.
+func RightsOf(tokens []Token, holder string, claims json.RawMessage) (name string, _ []host.Grant, ok bool) {
+	var rights access.Rights
+	for _, t := range tokens {
+		if claims != nil && t.Claims != nil || claims == nil && t.Name == holder {
+			rights = append(rights, t.role())
+		}
+	}
+	if claims != nil {
+		rights = rights.Matching(claims)
+	}
+	return rights.Name(), grantsOf(rights), rights != nil
 }

@@ -133,15 +133,17 @@ func (p *Page) finishSignIn(v *visit) error {
 	}
 	p.setCookie(v, signInCookieOf(begun.State), "", -time.Second)
 	p.setCookie(v, sessionCookie, id, sessions.lifetime)
+	p.Log.Info("a browser was signed in", "subject", s.Subject)
 	v.redirect(begun.Return)
 	return nil
 }
 
-func (p *Page) signOut(v *visit, _ *session) error {
+func (p *Page) signOut(v *visit, s *session) error {
 	if err := sessions.put(v.req.Context(), p.Store, p.cookie(v, sessionCookie), nil); err != nil {
 		return err
 	}
 	p.setCookie(v, sessionCookie, "", -time.Second)
+	p.Log.Info("a browser was signed out", "subject", s.Subject)
 	v.notify(signedOut)
 	return nil
 }

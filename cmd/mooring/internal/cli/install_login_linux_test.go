@@ -38,4 +38,6 @@ func TestAServerStaysWithItsAgentUntilMooringCanUseIt(t *testing.T) {
 	login.exits(0)
 	d.exits(0, "agent", "install", "claude-code", "--no-check")
 	expect.Equal(t, d.statusOf("claude-code").Servers, []string{"open", "tracker"})
+	d.exits(0, "logout", "tracker")
+	expect.Contains(t, d.exits(0, "logs", "tracker").stdout.String(), "a login succeeded", "a login was forgotten")
 }

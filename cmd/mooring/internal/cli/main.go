@@ -1,13 +1,14 @@
 // Package cli is the mooring command line. It puts the commands together, runs one, and reports how it ended.
 //
-// A command is a struct of flags with a run method, in a file of its own in one of four packages:
+// A command is a struct of flags with a run method, in a file of its own in one of five packages:
 //
 //	use     commands that use the servers: info, tools, call, resources, prompts, login, logout
 //	setup   commands that write or check the config: add, remove, import, agent, secret, lock, validate, convert
+//	past    commands about the calls that were made: history, usage, replay
 //	plugin  mooring plugin and its subcommands
 //	serve   mooring serve, and the commands that talk to a running one: status, reload, restart, logs, approve
 //
-// Each of the four lists its commands in commands.go, and none imports another. What they share lies below them:
+// Each of the five lists its commands in commands.go, and none imports another. What they share lies below them:
 //
 //	source      where a request is answered: by a worker, or by a host of the command's own
 //	person      questions and logins at the terminal
@@ -28,6 +29,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mooring/mooring/cmd/mooring/internal/cli/command"
+	"github.com/mooring/mooring/cmd/mooring/internal/cli/past"
 	"github.com/mooring/mooring/cmd/mooring/internal/cli/plugin"
 	"github.com/mooring/mooring/cmd/mooring/internal/cli/serve"
 	"github.com/mooring/mooring/cmd/mooring/internal/cli/setup"
@@ -84,7 +86,8 @@ func newRoot(env *command.Env, args []string) *cobra.Command {
 	root.AddCommand(serve.Commands(env)...)
 	// An agent runs a serve for each of its entries, and each would keep the other commands in memory.
 	if len(args) == 0 || args[0] != "serve" {
-		root.AddCommand(slices.Concat(use.Commands(env), setup.Commands(env), plugin.Commands(env))...)
+		root.AddCommand(slices.Concat(
+			use.Commands(env), past.Commands(env), setup.Commands(env), plugin.Commands(env))...)
 	}
 	explainArguments(root)
 	refuseUnknownTopics(root)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/mooring/mooring/host"
 	"github.com/mooring/mooring/internal/secret/redact"
+	"github.com/mooring/mooring/internal/state/audit"
 	"github.com/mooring/mooring/internal/state/layers"
 	"github.com/mooring/mooring/sdk"
 )
@@ -152,7 +153,9 @@ func (c Client) answer(ctx context.Context, q *question) answer {
 	var err error
 	switch {
 	case q.Approval != nil:
-		a.Decision, err = c.Caller.Approver.Approve(ctx, *q.Approval)
+		watched, asked := audit.WatchApprover(ctx)
+		a.Decision, err = c.Caller.Approver.Approve(watched, *q.Approval)
+		a.Approver = asked()
 	case q.Elicitation != nil:
 		a.Answer, err = c.Caller.Elicitor.Elicit(ctx, *q.Elicitation)
 	default:

@@ -2,6 +2,7 @@ package control
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -15,13 +16,15 @@ import (
 
 // Execute answers a request with a host.
 func Execute(ctx context.Context, h *host.Host, req Request, caller host.Caller) (Response, error) {
-	caller.Project = req.Project
+	if caller.Project = req.Project; req.Op == Record {
+		return Response{}, record(ctx, h, req, caller)
+	}
 	run, err := h.NewRun(host.RunOptions{
 		Caller:     caller,
 		Session:    req.Session(),
 		Servers:    req.Covers,
 		Seen:       req.Seen,
-		BestEffort: req.Op == Report,
+		BestEffort: req.Op == Report || req.BestEffort,
 	})
 	if err != nil {
 		return Response{}, err
@@ -57,6 +60,21 @@ func Execute(ctx context.Context, h *host.Host, req Request, caller host.Caller)
 		resp.Tools = []host.Tool{tool}
 	}
 	return resp, err
+}
+
+// record answers a [Record]. Its call waits for no server, and is refused even if the tool has turned up by now.
+func record(ctx context.Context, h *host.Host, req Request, caller host.Caller) error {
+	opts := host.RunOptions{Caller: caller, Session: req.Session(), Servers: req.Covers, BestEffort: true}
+	opts.Acquire = func(context.Context, string) (func(), error) {
+		return nil, errors.New("the server could not be reached, or needed a login")
+	}
+	run, err := h.NewRun(opts)
+	if err == nil {
+		ended, cancel := context.WithCancel(ctx)
+		cancel()
+		_, _ = run.Tools().Call(ended, req.Target, req.Arguments) // The command has the error already.
+	}
+	return err
 }
 
 // forward answers a [Send].

@@ -74,6 +74,8 @@ type question struct {
 type answer struct {
 	ID       uint64
 	Decision sdk.Decision
+	// Approver says who was asked for the decision.
+	Approver string
 	Answer   sdk.Answer
 	Text     string
 	Err      failure

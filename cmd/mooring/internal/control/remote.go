@@ -9,6 +9,7 @@ import (
 	"github.com/mooring/mooring/internal/async"
 	"github.com/mooring/mooring/internal/plugin/login"
 	"github.com/mooring/mooring/internal/secret/redact"
+	"github.com/mooring/mooring/internal/state/audit"
 	"github.com/mooring/mooring/sdk"
 )
 
@@ -61,6 +62,7 @@ func (r *remote) ask(ctx context.Context, q question) (answer, error) {
 
 func (r *remote) Approve(ctx context.Context, call sdk.Approval) (sdk.Decision, error) {
 	a, err := r.ask(ctx, question{Approval: &call})
+	audit.NoteApprover(ctx, cmp.Or(a.Approver, "the person who ran the command"))
 	return a.Decision, err
 }
 

@@ -31,6 +31,8 @@ const (
 	Prompts Op = "prompts"
 	// Send makes one MCP request, which Method, Target and Arguments describe.
 	Send Op = "send"
+	// Record leaves the line of a call that the command could not make, since its tool was not to be had.
+	Record Op = "record"
 )
 
 // Only a worker can answer these. It answers all but Attach even if the command has another config.
@@ -61,6 +63,8 @@ type Request struct {
 	Target string
 	// Check makes a Report start the idle servers.
 	Check bool
+	// BestEffort has Tools list what there is, although a required server is down.
+	BestEffort bool
 	// Subject is the person of LoginChanged.
 	Subject string
 
@@ -143,7 +147,9 @@ func (r Request) isCall() bool { return r.Op == Send && r.Method == protocol.Cal
 
 // needsLists reports whether the answer depends on what the servers list. A call or its dry run needs only the server
 // of its tool, which the command has looked up already.
-func (r Request) needsLists() bool { return r.Op != Send || r.Method != protocol.CallTool }
+func (r Request) needsLists() bool {
+	return r.Op != Record && (r.Op != Send || r.Method != protocol.CallTool)
+}
 
 // WorkingDir returns the project folder of a request. It is never empty, since a worker would then take its own folder.
 func WorkingDir() string {

@@ -90,10 +90,7 @@ func (d *Daemon) tokens(cfg *config.Config, references config.Resolver) ([]gatew
 		tokens = append(tokens, gateway.Token{Name: "http", Secret: secret, Operator: true})
 	}
 	for _, client := range cfg.Clients {
-		token := gateway.Token{
-			Name: client.Name, Claims: client.Claims,
-			Servers: client.Servers, Tools: client.Tools, Resources: client.Resources, Prompts: client.Prompts,
-		}
+		token := tokenOf(client)
 		if client.Claims != nil {
 			tokens = append(tokens, token)
 			continue
@@ -117,6 +114,22 @@ func (d *Daemon) tokens(cfg *config.Config, references config.Resolver) ([]gatew
 		tokens = append(tokens, token)
 	}
 	return tokens, nil
+}
+
+// tokenOf returns the rights of a client block, without its secret.
+func tokenOf(client config.Client) gateway.Token {
+	return gateway.Token{
+		Name: client.Name, Claims: client.Claims,
+		Servers: client.Servers, Tools: client.Tools, Resources: client.Resources, Prompts: client.Prompts,
+	}
+}
+
+// TokensOf returns the rights of a config's client blocks, without their secrets.
+func TokensOf(cfg *config.Config) (tokens []gateway.Token) {
+	for _, client := range cfg.Clients {
+		tokens = append(tokens, tokenOf(client))
+	}
+	return tokens
 }
 
 func storeFailed(client config.Client, err error) bool {

@@ -32,6 +32,8 @@ type Streams struct {
 	io.Writer
 	Stderr *terminal.Output
 	Log    hclog.Logger
+	// Events is for mooring logs alone, and takes what Stderr has been told in other words.
+	Events hclog.Logger
 }
 
 // A Source has the daemon's config as it is by now.

@@ -47,7 +47,7 @@ func (f *fixture) Places() (layers.Places, error) { return layers.Find(layers.Ch
 func (f *fixture) listen() (*daemon.Daemon, error) {
 	stderr := expect.Value(os.Create(filepath.Join(f.t.TempDir(), "stderr")))(f.t)
 	f.t.Cleanup(func() { _ = stderr.Close() })
-	streams := daemon.Streams{Stderr: terminal.New(stderr), Log: hclog.NewNullLogger()}
+	streams := daemon.Streams{Stderr: terminal.New(stderr), Log: hclog.NewNullLogger(), Events: hclog.NewNullLogger()}
 	return daemon.Listen(f.t.Context(), expect.Value(f.Read(nil))(f.t), f.flags, streams, f, host.Options{})
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/mooring/mooring/cmd/mooring/internal/control"
 	"github.com/mooring/mooring/host"
 	"github.com/mooring/mooring/host/config"
+	"github.com/mooring/mooring/internal/secret/redact"
 	"github.com/mooring/mooring/internal/text/printable"
 )
 
@@ -28,7 +29,16 @@ func (d *Daemon) reload(ctx context.Context) (host.Changes, error) {
 func (d *Daemon) tryReload(ctx context.Context) (host.Changes, error) {
 	d.reloading.Lock()
 	defer d.reloading.Unlock()
-	return d.reloadLocked(ctx)
+	return d.reloadAndLog(ctx)
+}
+
+// reloadAndLog is for a reload that somebody has caused, and not for one that only starts the servers of a new client.
+func (d *Daemon) reloadAndLog(ctx context.Context) (host.Changes, error) {
+	changes, err := d.reloadLocked(ctx)
+	if err == nil {
+		d.streams.Events.Info("the config was reloaded: " + Describe(changes))
+	}
+	return changes, err
 }
 
 func (d *Daemon) reloadLocked(ctx context.Context) (host.Changes, error) {
@@ -97,9 +107,7 @@ func (d *Daemon) readAgain() (*config.Config, error) {
 
 func (d *Daemon) warn(err error) {
 	d.streams.Stderr.Warn("%v", err)
-	if d.startedByItself() { // Nobody reads its standard error.
-		d.streams.Log.Error(err.Error())
-	}
+	d.streams.Events.Error(redact.URL(err.Error()))
 }
 
 // changed reports whether a reload could do anything but retry servers.

@@ -52,7 +52,7 @@ func (w *worker) catchUp(ctx context.Context) {
 		d.reloading.Lock()
 		defer d.reloading.Unlock()
 		if d.changed() {
-			_, _ = d.reloadLocked(ctx) // It has reported its failure, and the command then finds a mismatch.
+			_, _ = d.reloadAndLog(ctx) // It has reported its failure, and the command then finds a mismatch.
 		}
 	}
 }

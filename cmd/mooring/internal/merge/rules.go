@@ -85,7 +85,7 @@ func (t *Target) keepsNames(e Entry, as config.Server) bool {
 
 // ruleText is equal for rules that decide alike.
 func ruleText(r config.Rule) string {
-	return fmt.Sprintf("%q %q %v %t", patternTexts(r.Tools), r.When, r.Rate, r.Ask)
+	return fmt.Sprintf("%q %q %v %t %t", patternTexts(r.Tools), r.When, r.Rate, r.Ask, r.Log)
 }
 
 func samePolicy(a, b config.Use) bool {

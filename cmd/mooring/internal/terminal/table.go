@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/segmentio/encoding/ascii"
 	"golang.org/x/text/width"
 )
 
@@ -36,7 +37,7 @@ func (o *Output) Table(headings []string, rows [][]Cell) {
 	widths, left := make([]int, last), o.width()
 	for i := range widths {
 		for _, row := range rows {
-			widths[i] = max(widths[i], columns(row[i].Text)+gap)
+			widths[i] = max(widths[i], Columns(row[i].Text)+gap)
 		}
 		left -= widths[i]
 	}
@@ -47,7 +48,7 @@ func (o *Output) Table(headings []string, rows [][]Cell) {
 	for _, row := range rows {
 		var line strings.Builder
 		for i, w := range widths {
-			line.WriteString(o.Paint(row[i].Style, row[i].Text) + strings.Repeat(" ", w-columns(row[i].Text)))
+			line.WriteString(o.Paint(row[i].Style, row[i].Text) + strings.Repeat(" ", w-Columns(row[i].Text)))
 		}
 		line.WriteString(o.Paint(row[last].Style, fit(row[last].Text, left)))
 		out.WriteString(strings.TrimRight(line.String(), " ") + "\n")
@@ -57,7 +58,7 @@ func (o *Output) Table(headings []string, rows [][]Cell) {
 
 // fit cuts text to limit columns, unless limit is not positive.
 func fit(text string, limit int) string {
-	if limit <= 0 || columns(text) <= limit {
+	if limit <= 0 || Columns(text) <= limit {
 		return text
 	}
 	used := 0
@@ -70,7 +71,11 @@ func fit(text string, limit int) string {
 	return text
 }
 
-func columns(text string) (n int) {
+// Columns returns how many a text takes on a terminal.
+func Columns(text string) (n int) {
+	if ascii.ValidPrintString(text) {
+		return len(text)
+	}
 	for _, r := range text {
 		n += runeColumns(r)
 	}
@@ -85,4 +90,25 @@ func runeColumns(r rune) int {
 		return 0
 	}
 	return 1
+}
+
+// Wrap indents a text, and on a terminal breaks it between words to fit.
+func (o *Output) Wrap(indent, text string) string {
+	var out strings.Builder
+	out.WriteString(indent)
+	limit, used := o.width()-len(indent), 0
+	for word := range strings.FieldsSeq(text) {
+		switch {
+		case used == 0:
+		case limit > 0 && used+1+Columns(word) > limit:
+			out.WriteString("\n" + indent)
+			used = 0
+		default:
+			out.WriteByte(' ')
+			used++
+		}
+		out.WriteString(word)
+		used += Columns(word)
+	}
+	return out.String()
 }

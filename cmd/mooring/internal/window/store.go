@@ -107,3 +107,6 @@ func (s *Store) locked(ctx context.Context, f func() error) error {
 	}
 	return errors.Join(f(), lock.Close())
 }
+
+// String tells the store from that of any other window.
+func (s *Store) String() string { return s.prefix }

@@ -25,7 +25,7 @@ func newLogs(env *command.Env) *cobra.Command {
 	var c logs
 	cmd := &cobra.Command{
 		Use:               "logs [SERVER]",
-		Short:             "Show what servers have printed under mooring serve, and how their states changed",
+		Short:             "Show what servers have printed, and reloads, logins and refused tokens",
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: env.CompleteServers,
 		RunE:              env.Runs(c.run),

@@ -131,12 +131,14 @@ func runDaemon(
 	ctx context.Context, env *command.Env, cfg *config.Config, f daemon.Flags, stdio stream, ready func(),
 ) error {
 	opts := env.HostOptions(hclog.Warn)
-	opts.OnChange = func(host.ServerReport) {}
+	opts.OnChange, opts.History = func(host.ServerReport) {}, true
+	events := hclog.NewNullLogger()
 	if log, err := serverlog.For(cfg.Path); err == nil {
 		log.Prune()
 		opts.Logger, opts.OnChange = log.Tee(env.LoggerOptions(hclog.Warn)), log.OnChange
+		events = log.Tee(&hclog.LoggerOptions{Level: hclog.Off})
 	}
-	streams := daemon.Streams{Reader: stdio, Writer: stdio, Stderr: env.Stderr, Log: opts.Logger}
+	streams := daemon.Streams{Reader: stdio, Writer: stdio, Stderr: env.Stderr, Log: opts.Logger, Events: events}
 	if places, err := env.Config.Places(); err == nil && f.Place == "" {
 		f.Place = control.ByHand(places).Place
 	}

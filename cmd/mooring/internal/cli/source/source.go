@@ -70,10 +70,28 @@ func (s *Source) openOwn(ctx context.Context, req control.Request) (err error) {
 	}
 	opts := s.env.HostOptions(hclog.Error)
 	opts.Caller, opts.Session = s.Caller, req.Session()
-	opts.Servers = req.Covers
+	opts.Servers, opts.History = req.Covers, true
 	opts.Eager = req.Op == control.Report
 	s.own, err = s.env.OpenHost(ctx, s.Config(), opts)
 	return err
+}
+
+// StayAlone has the source ask no worker from now on.
+func (s *Source) StayAlone() { s.alone = true }
+
+// NewTrial returns a trial on some servers, or on all if servers is nil. It starts those whose tools are not known.
+// The source must be alone.
+func (s *Source) NewTrial(ctx context.Context, servers []string) (*host.Trial, error) {
+	req := control.Request{Op: control.Tools, Servers: servers, BestEffort: true}
+	if _, err := s.Do(ctx, req); err != nil {
+		return nil, err
+	}
+	req.Environ = os.Environ()
+	run, err := s.own.NewRun(host.RunOptions{Session: req.Session(), Servers: req.Covers, BestEffort: true})
+	if err != nil {
+		return nil, err
+	}
+	return run.NewTrial(), nil
 }
 
 // Close stops the servers that the source has started. Without Close, they stop when the command ends.

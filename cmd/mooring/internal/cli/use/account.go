@@ -10,6 +10,7 @@ import (
 	"github.com/mooring/mooring/cmd/mooring/internal/cli/command"
 	"github.com/mooring/mooring/cmd/mooring/internal/cli/exit"
 	"github.com/mooring/mooring/cmd/mooring/internal/control"
+	"github.com/mooring/mooring/cmd/mooring/internal/serverlog"
 	"github.com/mooring/mooring/host"
 	"github.com/mooring/mooring/host/config"
 )
@@ -35,6 +36,9 @@ func (f *accountFlags) change(ctx context.Context, env *command.Env, server stri
 		return err
 	}
 	opts := env.HostOptions(hclog.Error)
+	if log, err := serverlog.For(cfg.Path); err == nil {
+		opts.Logger = log.Tee(env.LoggerOptions(hclog.Error))
+	}
 	opts.Caller.Subject = f.user
 	opts.Servers = func(*config.Server) bool { return false }
 	h, err := env.OpenHost(ctx, cfg, opts)

@@ -28,6 +28,7 @@ type call struct {
 	format string
 	dryRun bool
 	seen   []string
+	other  otherCaller
 }
 
 func newCall(env *command.Env) *cobra.Command {
@@ -49,6 +50,7 @@ func newCall(env *command.Env) *cobra.Command {
 		"take the name and --args as a model gave them, for definitions in this `API`'s form")
 	flags.BoolVar(&c.dryRun, "dry-run", false, "print what the rules and policies would decide, and send nothing")
 	flags.StringSliceVar(&c.seen, "seen", nil, "judge the call as if these `labels` had been seen")
+	c.other.addTo(cmd)
 	c.send.addTo(cmd, "call")
 	c.pairs.addTo(cmd)
 	return cmd
@@ -62,9 +64,14 @@ func (c *call) run(ctx context.Context, env *command.Env, args []string) error {
 	if err := checkFormat(c.format); err != nil {
 		return err
 	}
+	if c.other.isGiven() && !c.dryRun {
+		return errors.New("--as, --claims and --agent only judge a call; add --dry-run")
+	}
 	src, err := source.Load(env)
 	if err != nil {
 		return err
+	} else if c.other.isGiven() {
+		src.StayAlone()
 	}
 	given, err := env.ReadJSON(ctx, c.args)
 	if err != nil {
@@ -83,11 +90,13 @@ func (c *call) run(ctx context.Context, env *command.Env, args []string) error {
 		}
 	}
 
-	tool, req, err := src.Find(ctx, name)
-	// A name that the host does not know is sent to the host all the same, so that its audit log has the attempt.
-	isForAudit := errors.Is(err, host.ErrUnknownTool) && src.Config().Audit != nil && !c.dryRun
-	if err != nil && !isForAudit {
-		return err
+	tool, req, notFound := src.Find(ctx, name)
+	if notFound != nil && !c.dryRun {
+		recordAttempt(ctx, src, req, notFound, given, pairs)
+	}
+	// Another caller may have a tool that the operator cannot list.
+	if notFound != nil && (!c.other.isGiven() || req.Servers == nil) {
+		return notFound
 	}
 	req.Op, req.Method = control.Send, protocol.CallTool
 	req.Seen, req.DryRun = c.seen, c.dryRun
@@ -95,7 +104,7 @@ func (c *call) run(ctx context.Context, env *command.Env, args []string) error {
 		return sdk.Tag(fmt.Errorf("%w\nTo see its arguments, run: mooring tools %s", err, name), host.ErrArguments)
 	}
 	if c.dryRun {
-		return printRuling(ctx, env, src, req)
+		return c.judge(ctx, env, src, req, notFound)
 	}
 
 	env.Stderr.Status(progressLine(name, host.Progress{}))
@@ -113,6 +122,18 @@ func (c *call) run(ctx context.Context, env *command.Env, args []string) error {
 	return nil
 }
 
+// recordAttempt has the history and the audit log take a call whose tool is unknown, or whose server is down.
+func recordAttempt(
+	ctx context.Context, src *source.Source, req control.Request, notFound error, given []byte, pairs []string,
+) {
+	is := func(kind error) bool { return errors.Is(notFound, kind) }
+	if is(host.ErrUnknownTool) || is(host.ErrUnavailable) || is(sdk.ErrLoginRequired) {
+		req.Op = control.Record
+		req.Arguments, _, _ = arguments.Build(nil, given, pairs)
+		_, _ = src.Do(ctx, req) // The error that matters is notFound.
+	}
+}
+
 // namesInput reports whether a word is - or @FILE, which stand for --args when they follow the tool's name.
 func namesInput(word string) bool {
 	return word == "-" || strings.HasPrefix(word, "@") && !strings.Contains(word, "=")
@@ -126,13 +147,23 @@ func buildArguments(env *command.Env, tool host.Tool, given []byte, pairs []stri
 	return built, err
 }
 
-// printRuling prints what would become of a call.
-func printRuling(ctx context.Context, env *command.Env, src *source.Source, req control.Request) error {
-	resp, err := src.Do(ctx, req)
+// judge prints what would become of a call. notFound is why the operator does not have its tool, or is nil.
+func (c *call) judge(
+	ctx context.Context, env *command.Env, src *source.Source, req control.Request, notFound error,
+) (err error) {
+	var resp control.Response
+	if c.other.isGiven() {
+		resp.Ruling, err = c.other.judge(ctx, env, src, req, notFound)
+	} else {
+		resp, err = src.Do(ctx, req)
+	}
 	if err != nil {
 		return err
 	}
-	ruling := resp.Ruling
+	return printRuling(env, resp.Ruling)
+}
+
+func printRuling(env *command.Env, ruling host.Ruling) (err error) {
 	if env.JSON {
 		err = show.JSON(env.Stdout, ruling)
 	} else {
@@ -144,6 +175,8 @@ func printRuling(ctx context.Context, env *command.Env, src *source.Source, req 
 		field("decision", ruling.Decision)
 		field("rule", ruling.Rule)
 		field("reason", ruling.Reason)
+		field("logged by", strings.Join(ruling.Logged, ", "))
+		field("doubt", ruling.Doubt)
 		field("arguments", string(ruling.Arguments))
 	}
 	if err == nil && ruling.Decision == "deny" {

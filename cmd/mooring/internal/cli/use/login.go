@@ -42,7 +42,7 @@ func (c *login) run(ctx context.Context, env *command.Env, args []string) error 
 	if c.device {
 		how = sdk.Login{Flow: "device", UI: person.DeviceLoginUI(env)}
 	} else if c.metadata {
-		how.Flow = "client-metadata"
+		how = sdk.Login{Flow: "client-metadata"}
 	}
 	return c.account.change(ctx, env, server, func(run *host.Run) error {
 		status, err := run.Login(ctx, server, how)

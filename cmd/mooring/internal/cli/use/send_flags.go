@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mooring/mooring/cmd/mooring/internal/cli/source"
+	"github.com/mooring/mooring/internal/state/audit"
 	"github.com/mooring/mooring/sdk"
 )
 
@@ -36,6 +37,7 @@ func (f *sendFlags) prepare(src *source.Source) error {
 // preapproved is the operator's --yes.
 type preapproved struct{}
 
-func (preapproved) Approve(context.Context, sdk.Approval) (sdk.Decision, error) {
+func (preapproved) Approve(ctx context.Context, _ sdk.Approval) (sdk.Decision, error) {
+	audit.NoteApprover(ctx, audit.LocalUser()+" with --yes")
 	return sdk.Decision{Allow: true}, nil
 }
