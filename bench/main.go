@@ -17,10 +17,12 @@ import (
 	"time"
 )
 
+const allGroups = "stdio,http,serve,command,scale,catalog,people,rules,team,windows,packages,history"
+
 var (
 	rounds  = flag.Int("rounds", 7, "how many turns each contender gets")
 	turn    = flag.Duration("turn", 700*time.Millisecond, "how long a turn lasts")
-	only    = flag.String("only", "stdio,http,serve,command,scale,catalog,people,rules,team,windows,packages", "the groups to run")
+	only    = flag.String("only", allGroups, "the groups to run")
 	release = flag.String("release", "", "the `path` of the released command, to compare with")
 	profile = flag.String("profile", "", "write a CPU profile of this process to this file")
 )
@@ -47,7 +49,7 @@ func main() {
 	groups := map[string]func(){
 		"stdio": b.stdio, "http": b.http, "serve": b.serve, "command": b.command, "scale": b.scale, "catalog": b.catalog,
 		"people": b.people, "rules": b.rules, "team": b.team, "windows": b.windows,
-		"packages": b.packages,
+		"packages": b.packages, "history": b.history,
 	}
 	for name := range strings.SplitSeq(*only, ",") {
 		if groups[name] == nil {

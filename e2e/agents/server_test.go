@@ -4,6 +4,7 @@ package agents_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log"
 	"net/http"
@@ -36,6 +37,9 @@ var watchedVariables = map[string][]string{
 	"image":  {"IMAGE_KEY"},
 	"slow":   {"DATABASE_URL", "GITHUB_TOKEN", "REMOTE_TOKEN"},
 }
+
+// failingText makes any tool report an error.
+const failingText = "the-text-that-fails"
 
 type arguments struct {
 	Text string `json:"text"`
@@ -91,6 +95,9 @@ func newServer(name, journal, folder string) *mcp.Server {
 	add := func(tool *mcp.Tool, answer func(arguments) string) {
 		run := func(_ context.Context, _ *mcp.CallToolRequest, in arguments) (*mcp.CallToolResult, any, error) {
 			err := appendLine(journal, ran(name+"_"+tool.Name, in.Text, folder))
+			if in.Text == failingText {
+				err = errors.New("it cannot take " + in.Text)
+			}
 			return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: answer(in)}}}, nil, err
 		}
 		mcp.AddTool(server, tool, run)
