@@ -26,6 +26,8 @@ type Log struct {
 	journal *journal
 	failed  atomic.Pointer[error]
 
+	// writing keeps one batch from taking another, which the system has yet to finish, for a torn line.
+	writing sync.Mutex
 	// retrying is held by the one who writes what is owed. No call waits for it.
 	retrying sync.Mutex
 
@@ -91,7 +93,10 @@ func (l *Log) Write(line *Line, flight Flight) error {
 func (l *Log) writeOrOwe(data []byte, sent bool) (err error) {
 	torn := 0
 	if l.failed.Load() == nil {
-		if torn, err = appendLine(l.path, data, 0); err == nil {
+		l.writing.Lock()
+		torn, err = appendLine(l.path, data, 0)
+		l.writing.Unlock()
+		if err == nil {
 			return nil
 		}
 	}
