@@ -30,12 +30,16 @@ func Grants(block *config.Sandbox, abs func(string) string) *sdk.Sandbox {
 		return nil
 	}
 	s := &sdk.Sandbox{TCP: block.TCP, AnyTCP: block.AllowsAnyPort(), Hosts: block.Hosts}
-	for _, path := range block.Read {
-		s.Read = append(s.Read, abs(path))
+	all := func(paths []string) (grants []string) {
+		for _, path := range paths {
+			// Desktop programs start their servers in the root folder, which is no project.
+			if grant := abs(path); grant != "/" || !config.InProject(path) {
+				grants = append(grants, grant)
+			}
+		}
+		return grants
 	}
-	for _, path := range block.Write {
-		s.Write = append(s.Write, abs(path))
-	}
+	s.Read, s.Write = all(block.Read), all(block.Write)
 	return s
 }
 

@@ -41,7 +41,7 @@ func (site Site) Command(c *sdk.Command, server Server) error {
 
 	home, err := site.makeHome(cmp.Or(entry.Layer, site.Config.Path), entry.Name, server.Subject)
 	if movesHome {
-		env.moveHome(home)
+		env.moveHome(home, s)
 	}
 	if sharesCache {
 		currentUser().separatePackageCache(s, env, home)

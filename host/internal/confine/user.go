@@ -94,6 +94,10 @@ func (u user) versionManagers() []installation {
 	}
 }
 
+func (u user) browsers() installation {
+	return installation{"PLAYWRIGHT_BROWSERS_PATH", filepath.Join(u.cache, "ms-playwright")}
+}
+
 // runByProjects has what git, an agent or an editor runs or obeys in a project, outside any sandbox.
 const runByProjects = `.git/hooks .git/config .git/config.worktree .git/info/attributes .git/modules .husky .envrc
 	.mcp.json .claude .codex .gemini .cursor .vscode .zed .opencode opencode.json opencode.jsonc .github/agents`

@@ -63,7 +63,7 @@ func (w *directWriter) lacks(what string) {
 
 func (w *directWriter) local(s config.Server) []edit.Field {
 	d := w.dialect
-	if s.Sandbox != nil || s.TransportName() != "stdio" {
+	if s.Sandbox.Confines() || s.TransportName() != "stdio" {
 		w.lacks("its sandbox or transport")
 	}
 	args := make([]string, len(s.Args))

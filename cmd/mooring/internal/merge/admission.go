@@ -54,15 +54,8 @@ func (x *Index) Refusal(s config.Server) error {
 	if s.Err != nil || len(x.config.Layers()) < 2 {
 		return s.Err
 	}
-	references := x.config.Resolver(nil)
-	references.Secret, references.Layer = x.secret, s.Layer
-	references.Project, _ = os.Getwd() // Without a working folder, the reference counts as it is written.
-	text := func(v config.Value) string {
-		if resolved, err := v.Resolve(references); err == nil {
-			return resolved
-		}
-		return v.String()
-	}
+	project, _ := os.Getwd() // Without a working folder, the reference counts as it is written.
+	text := x.filler(s, project)
 	if s.Command.IsZero() {
 		return x.config.CheckAddress(s, config.Address{URL: text(s.URL)})
 	}
@@ -71,4 +64,16 @@ func (x *Index) Refusal(s config.Server) error {
 		words = append(words, text(arg))
 	}
 	return x.config.CheckAddress(s, config.Address{Command: words})
+}
+
+// filler returns a function that fills in a value of a server, or leaves it as it is written.
+func (x *Index) filler(s config.Server, project string) func(config.Value) string {
+	references := x.config.Resolver(nil)
+	references.Secret, references.Layer, references.Project = x.secret, s.Layer, project
+	return func(v config.Value) string {
+		if resolved, err := v.Resolve(references); err == nil {
+			return resolved
+		}
+		return v.String()
+	}
 }

@@ -46,7 +46,7 @@ func limitsOf(s config.Server) []limit {
 		flag("elicitation", s.Elicitation.Disabled),
 		flag("scope", s.Scope == config.ScopeUser),
 		{"sampling", s.Sampling.Enabled && !isPlainSampling(s.Sampling), fmt.Sprint(s.Sampling)},
-		{"sandbox", s.Sandbox != nil, fmt.Sprint(s.Sandbox)},
+		{"sandbox", s.Sandbox.Confines(), fmt.Sprint(s.Sandbox)},
 		{"scopes", scopes != "", scopes},
 	}
 }

@@ -27,6 +27,8 @@ const otherConnection = "another command, URL, variable or header"
 type add struct {
 	edit         editFlags
 	env, headers []string
+	sandbox      bool
+	grants       grantFlags
 	// dash is the number of arguments before --, or -1.
 	dash int
 }
@@ -45,6 +47,8 @@ func newAdd(env *command.Env) *cobra.Command {
 	cmd.Flags().StringArrayVar(&c.env, "env", nil, "give a command the variable `NAME=VALUE`")
 	cmd.Flags().StringArrayVar(&c.headers, "header", nil, "send a URL the header `'NAME: VALUE'`")
 	cmd.Flags().BoolVar(&c.edit.noCheck, "no-check", false, "do not connect first")
+	cmd.Flags().BoolVar(&c.sandbox, "sandbox", false, "confine it from its first start, as mooring sandbox would")
+	c.grants.add(cmd)
 	c.edit.addProject(cmd, "add it to the project's file, in a form that can be committed")
 	c.edit.addDryRun(cmd)
 	c.edit.addSecrets(cmd)
@@ -65,6 +69,11 @@ func (c *add) run(ctx context.Context, env *command.Env, args []string) error {
 	target, isNew, err := c.targetFor(ctx, env, layer, entry)
 	if err != nil {
 		return err
+	}
+	if c.sandbox || c.grants.areGiven() {
+		if entry.Sandbox, err = c.confine(ctx, env, target, entry, isNew); err != nil {
+			return err
+		}
 	}
 	var tools []host.Tool
 	if isNew && !c.edit.noCheck && !c.edit.dryRun {
@@ -108,6 +117,9 @@ func (c *add) run(ctx context.Context, env *command.Env, args []string) error {
 	}
 	if len(tools) > 0 {
 		show.Tools(env.Stdout, tools)
+	}
+	if entry.Sandbox != nil && !c.edit.dryRun {
+		showSandbox(env, entry.Sandbox)
 	}
 	name, path := entry.Name, show.Path(change.Path)
 	printEdit(env, done, fmt.Sprintf("Added %q to %s", name, path), fmt.Sprintf("%s has %q already", path, name))
@@ -202,16 +214,22 @@ func (c *add) targetFor(
 	return target, false, nil
 }
 
-// try connects to a new entry as if it were the target's only one, and under the restrictions of the layers above.
-func try(ctx context.Context, env *command.Env, target *merge.Target, entry merge.Entry) ([]host.Tool, error) {
+// alone returns a config whose only server is a new entry, under the restrictions of the layers above.
+func alone(target *merge.Target, entry merge.Entry) (*config.Config, error) {
 	s, err := target.Admit(entry)
-	if err != nil {
-		return nil, err
-	}
 	cfg := *target.Config
 	cfg.Servers = []config.Server{s}
 	cfg.Clients, cfg.OIDC, cfg.Audit = nil, nil, nil
-	src := source.Alone(env, &cfg)
+	return &cfg, err
+}
+
+// try connects to a new entry.
+func try(ctx context.Context, env *command.Env, target *merge.Target, entry merge.Entry) ([]host.Tool, error) {
+	cfg, err := alone(target, entry)
+	if err != nil {
+		return nil, err
+	}
+	src := source.Alone(env, cfg)
 	resp, err := src.Do(ctx, control.Request{Op: control.Report})
 	src.Close()
 	if err == nil {

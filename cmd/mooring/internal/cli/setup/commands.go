@@ -18,6 +18,7 @@ func Commands(env *command.Env) []*cobra.Command {
 		newList(env),
 		newSwitch(env, true),
 		newSwitch(env, false),
+		newSandbox(env),
 		newTrust(env),
 		newConfig(env),
 		newValidate(env),

@@ -1,0 +1,78 @@
+package setup
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/mooring/mooring/cmd/mooring/internal/cli/command"
+	"github.com/mooring/mooring/cmd/mooring/internal/cli/show"
+	"github.com/mooring/mooring/cmd/mooring/internal/control"
+	"github.com/mooring/mooring/cmd/mooring/internal/grants"
+	"github.com/mooring/mooring/host/config"
+	"github.com/mooring/mooring/internal/fspath"
+	"github.com/mooring/mooring/internal/hostrule"
+	"github.com/mooring/mooring/internal/text/printable"
+)
+
+type sandboxJSON struct {
+	editJSON
+	Sandbox grantedJSON `json:"sandbox"`
+}
+
+type grantedJSON struct {
+	PrivateHome bool     `json:"private_home"`
+	Read        []string `json:"read"`
+	Write       []string `json:"write"`
+	// Hosts is null if the block does not limit them.
+	Hosts []string `json:"hosts"`
+}
+
+func grantsJSON(s *config.Sandbox) grantedJSON {
+	return grantedJSON{s.PrivateHome, show.OrEmpty(s.Read), show.OrEmpty(s.Write), s.Hosts}
+}
+
+// showSandbox prints what a server may reach, a line for each grant.
+func showSandbox(env *command.Env, s *config.Sandbox) {
+	section := func(title string, items ...string) {
+		for _, item := range items {
+			if item == hostrule.Public {
+				item = "any public host, on the ports 443 and 80"
+			}
+			item = strings.Replace(item, grants.Project, "the project", 1)
+			fmt.Fprintf(env.Stdout, "%-8s %s\n", title, printable.Line(item, 4096))
+			title = ""
+		}
+	}
+	section("Reads", append([]string{"the system's folders, and its own program"}, s.Read...)...)
+	if s.PrivateHome {
+		section("Writes", append([]string{"a home and a temporary folder of its own"}, s.Write...)...)
+	} else {
+		section("Writes", s.Write...)
+	}
+	switch {
+	case len(s.Hosts) > 0:
+		section("Reaches", s.Hosts...)
+	case s.Hosts != nil:
+		section("Reaches", "no host")
+	case s.AnyTCP:
+		section("Reaches", "any host")
+	default:
+		section("Reaches", fmt.Sprintf("any host, by UDP and on the TCP ports %v", s.TCP))
+	}
+}
+
+// warnOfFixedFolder names each granted folder in which the server can make no file, since the folder holds hidden ones.
+func warnOfFixedFolder(env *command.Env, cfg *config.Config, s *config.Sandbox) {
+	home, _ := os.UserHomeDir()
+	holdingHidden := []string{fspath.Target(home), fspath.Target(filepath.Dir(cfg.Path))}
+	paths := config.Resolver{Dir: cfg.Dir, Project: control.WorkingDir()}
+	for _, grant := range s.Write {
+		if folder := fspath.Target(paths.Abs(grant)); slices.Contains(holdingHidden, folder) {
+			const message = "%s holds files that stay hidden, so the server can make new files only in the folders below it"
+			env.Stderr.Warn(message, printable.Line(folder, 4096))
+		}
+	}
+}

@@ -1,0 +1,176 @@
+package merge
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2/hclwrite"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/mooring/mooring/cmd/mooring/internal/edit"
+	"github.com/mooring/mooring/cmd/mooring/internal/grants"
+	"github.com/mooring/mooring/host/config"
+)
+
+// A Confinement is an edit to a server's sandbox in one layer. No file is written until Commit.
+type Confinement struct {
+	// Config has the merged layers as they were read, with only what is trusted. Server is its entry.
+	Config *config.Config
+	Server config.Server
+	// Block is the sandbox that this layer has written for the server, or nil.
+	Block *config.Sandbox
+
+	layer   Layer
+	file    *edit.File
+	content []byte
+	change  edit.Change
+}
+
+// Confinement reads the layer. For a server of a layer above, the edit goes to a block that adjusts the entry.
+func (l Layer) Confinement(server string) (_ *Confinement, err error) {
+	c := &Confinement{layer: l}
+	if c.Config, err = l.read(); err != nil {
+		return nil, err
+	}
+	var isInConfig, hasBlock bool
+	if c.Server, isInConfig = serverNamed(c.Config, server); !isInConfig {
+		return nil, unknownServer(c.Config, server)
+	} else if c.Server.Command.IsZero() {
+		return nil, fmt.Errorf("%q has no command, and only a program on this machine can be confined", server)
+	}
+	if c.file, hasBlock, err = l.fileOfBlock(c.Config, server); err != nil {
+		return nil, err
+	}
+	c.content, c.Block, c.change.Path = l.contentOf(c.file), blockIn(c.file, server).Sandbox, c.file.Path
+	if !hasBlock && !l.Defines(c.Server) {
+		if c.Server.Sandbox.Confines() {
+			const message = "%q has its sandbox from a layer above, which this one cannot widen; see: mooring config"
+			return nil, fmt.Errorf(message, server)
+		}
+		c.content = edit.Append(c.content, fmt.Sprintf("server %q {\n}\n", server))
+	}
+	return c, nil
+}
+
+func (c *Confinement) inner() edit.Inner {
+	return edit.Inner{Kind: "server", Name: c.Server.Name, Block: "sandbox"}
+}
+
+func (c *Confinement) take(content []byte, change edit.Change, err error) error {
+	if err != nil {
+		return fmt.Errorf("%s: %w", c.file.Path, err)
+	}
+	c.content = content
+	c.change.Removed = append(c.change.Removed, change.Removed...)
+	c.change.Added = append(c.change.Added, change.Added...)
+	return nil
+}
+
+// Set gives the server a new block with a private home.
+func (c *Confinement) Set(s config.Sandbox) error {
+	attributes := []edit.Field{{Key: "private_home", Value: "true"}}
+	for _, list := range listsOf(s) {
+		if list.items != nil {
+			attributes = append(attributes, edit.Field{Key: list.key, Value: edit.List(list.items)})
+		}
+	}
+	return c.take(c.inner().Set(c.content, attributes))
+}
+
+// Amend changes the block that is there.
+func (c *Confinement) Amend(a grants.Amendment) error {
+	for _, list := range listsOf(a.Added) {
+		var dropped []string
+		if list.key == "hosts" {
+			dropped = quoted(a.DroppedHosts)
+		}
+		if list.items == nil && dropped == nil {
+			continue
+		}
+		if err := c.take(c.inner().Amend(c.content, list.key, list.items, dropped)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// A sourceList is a key of a sandbox, with the source of each item.
+type sourceList struct {
+	key   string
+	items []string
+}
+
+func listsOf(s config.Sandbox) []sourceList {
+	var ports []string
+	for _, port := range s.TCP {
+		ports = append(ports, strconv.Itoa(int(port)))
+	}
+	return []sourceList{{"read", quoted(s.Read)}, {"write", quoted(s.Write)}, {"hosts", quoted(s.Hosts)}, {"tcp", ports}}
+}
+
+func quoted(texts []string) (sources []string) {
+	for _, text := range texts {
+		rest, isInProject := strings.CutPrefix(text, grants.Project)
+		source := string(hclwrite.TokensForValue(cty.StringVal(rest)).Bytes())
+		if isInProject {
+			source = `"` + grants.Project + source[1:]
+		}
+		sources = append(sources, source)
+	}
+	return sources
+}
+
+// Result returns Config with the sandbox that the server will have. It fails if a layer above refuses the edit.
+func (c *Confinement) Result() (*config.Config, *config.Sandbox, error) {
+	after, err := c.layer.preview(c.file.Path, c.content)
+	if err != nil {
+		return nil, nil, fmt.Errorf("nothing was changed, since the config would no longer be valid:\n%w", err)
+	}
+	for _, refusal := range after.Layering.Refused {
+		if refusal.Server == c.Server.Name && strings.HasPrefix(refusal.Message, "sandbox") {
+			return nil, nil, fmt.Errorf("nothing was changed, since its %s", refusal.Message)
+		}
+	}
+	edited, _ := serverNamed(after, c.Server.Name)
+	confined, result := c.Server, *c.Config
+	confined.Sandbox = edited.Sandbox
+	result.Servers = nil
+	for _, s := range c.Config.Servers {
+		if s.Name == confined.Name {
+			s = confined
+		}
+		result.Servers = append(result.Servers, s)
+	}
+	return &result, edited.Sandbox, nil
+}
+
+// Commit writes the file, unless nothing has changed.
+func (c *Confinement) Commit(e *edit.Editor) (change edit.Change, err error) {
+	if change = c.change; !change.IsZero() {
+		change.Backup, err = e.Write(c.file, c.content)
+	}
+	return change, err
+}
+
+// Described returns what a server's entry says, with its references filled in. It may ask the config's secret stores.
+func (x *Index) Described(s config.Server) grants.Entry {
+	text := x.filler(s, grants.Project)
+	e := grants.Entry{Words: []string{text(s.Command)}, Env: map[string]string{}, HasProject: s.Scope.HasProject()}
+	for _, arg := range s.Args {
+		e.Words = append(e.Words, text(arg))
+	}
+	if s.EnvFile != "" && !config.InProject(s.EnvFile) {
+		if file, err := config.ReadDotenv(x.config.Abs(s.EnvFile)); err == nil {
+			e.Env = file
+		}
+	}
+	for name, value := range s.Env {
+		e.Env[name] = text(value)
+	}
+	if cwd := text(s.Cwd); !strings.HasPrefix(cwd, grants.Project) && (cwd != "" || !e.HasProject) {
+		e.Dir, e.NamesDir = x.config.Abs(cmp.Or(cwd, ".")), cwd != ""
+	}
+	return e
+}
