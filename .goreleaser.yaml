@@ -45,10 +45,12 @@ nfpms:
       Mooring connects to Model Context Protocol servers over stdio and HTTP,
       and applies one policy of names, filters and approvals to their tools.
     recommends: [ca-certificates]
+    scripts: { postinstall: packaging/postinst, preremove: packaging/prerm }
     contents:
       - { src: bin/completions/mooring.bash, dst: /usr/share/bash-completion/completions/mooring }
       - { src: bin/completions/mooring.zsh, dst: /usr/share/zsh/vendor-completions/_mooring }
       - { src: bin/completions/mooring.fish, dst: /usr/share/fish/vendor_completions.d/mooring.fish }
+      - { src: packaging/apparmor-profile, dst: /usr/share/mooring/apparmor-profile }
       - { src: LICENSE, dst: /usr/share/doc/mooring/copyright }
       - { src: docs/*, dst: /usr/share/doc/mooring/ }
 

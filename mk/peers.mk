@@ -1,6 +1,6 @@
 .PHONY: e2e-python e2e-mcpgo e2e-windows e2e-agents
 
-PYTHON_PACKAGES := python=3.11 mcp=1.28.1 fastmcp=3.1.0 pydantic=2.14.1 starlette=1.6.0 uvicorn=0.54.0 ruff=0.16.9 mypy=2.3.0
+PYTHON_PACKAGES := python=3.11 aiohttp=3 mcp=1.28.1 fastmcp=3.1.0 pydantic=2.14.1 starlette=1.6.0 uvicorn=0.54.0 ruff=0.16.9 mypy=2.3.0
 PYTHON_DIR      := $(CURDIR)/.tools/python
 
 $(PYTHON_DIR)/installed: mk/peers.mk

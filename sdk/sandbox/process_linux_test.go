@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"context"
 	"fmt"
 	"io"
 	"os"
@@ -55,14 +54,12 @@ func TestNothingOutlivesAnIsolatedCommand(t *testing.T) {
 		output, input, err := os.Pipe()
 		expect.OK(t, err)
 		defer output.Close()
-		ctx, cancel := context.WithCancel(t.Context())
 		cmd := exec.Command("sh", "-c", "setsid sleep 1000 & echo; sleep 1000")
 		cmd.Stdout = input
-		go func() {
-			_, _ = output.Read(make([]byte, 1))
-			cancel()
-		}()
-		expect.Error(t, Run(ctx, cmd, &sdk.Sandbox{Isolated: true}, Options{}), nil, "killed")
+		p := expect.Value(Start(t.Context(), cmd, &sdk.Sandbox{Isolated: true}, Options{}))(t)
+		expect.Value(output.Read(make([]byte, 1)))(t)
+		expect.OK(t, p.Cmd.Process.Kill())
+		expect.Error(t, p.Wait(), nil, "killed")
 		expect.OK(t, input.Close())
 		expect.Value(io.ReadAll(output))(t) // It ends only when no process has the pipe.
 	})

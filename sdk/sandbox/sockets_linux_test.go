@@ -3,6 +3,7 @@ package sandbox
 import (
 	"fmt"
 	"io"
+	"log"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -103,7 +104,10 @@ func TestPortsLimitHostsFurther(t *testing.T) {
 func TestAConnectionCannotAskForASecondSite(t *testing.T) {
 	onEachKernel(t, func(t *testing.T) {
 		echo := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { _, _ = io.Copy(w, r.Body) })
-		for verb, server := range map[string]*httptest.Server{"tls": httptest.NewTLSServer(echo), "http": httptest.NewServer(echo)} {
+		secure := httptest.NewUnstartedServer(echo)
+		secure.Config.ErrorLog = log.New(io.Discard, "", 0) // A refused client never finishes its handshake.
+		secure.StartTLS()
+		for verb, server := range map[string]*httptest.Server{"tls": secure, "http": httptest.NewServer(echo)} {
 			t.Cleanup(server.Close)
 			port := ":" + portOf(server.Listener.Addr().String())
 			p := startProbe(t, &sdk.Sandbox{Hosts: []string{"localhost" + port, "allowed.invalid" + port}, AnyTCP: true}, Options{})

@@ -95,9 +95,13 @@ func (l launch) orders(mayMount bool) (shim.Orders, error) {
 		Path: l.cmd.Path, Args: l.cmd.Args, Env: slices.Clone(l.cmd.Env), Dir: dir,
 		ABI: l.abi, Files: files, TCP: l.sandbox.TCP, AnyTCP: l.sandbox.AnyTCP,
 		OwnMounts:    l.needsNamespaces() || files.NeedsMounts(),
-		OwnProcesses: l.needsNamespaces(),
+		OwnProcesses: l.needsNamespaces() || files.OwnFolders != nil,
 		OwnNetwork:   l.sandbox.Hosts != nil,
 		Ports:        l.hosts.Ports(),
+	}
+	// A browser sets up its own sandbox through these files. Root could change the whole system through them.
+	if o.OwnProcesses && os.Geteuid() != 0 {
+		o.Files.Rules = append(o.Files.Rules, layout.Rule{Path: "/proc", Access: layout.Write, IsDir: true})
 	}
 	if _, isSet := environ.LookupIn(o.Env)("TMPDIR"); !isSet && files.Temp != "" {
 		o.Env = append(o.Env, "TMPDIR="+files.Temp)

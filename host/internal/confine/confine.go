@@ -79,7 +79,7 @@ func (site Site) protect(s *sdk.Sandbox, project string) error {
 		}
 	}
 	user := currentUser()
-	s.Hidden = append(s.Hidden, user.credentials()...)
+	s.Hidden = append(s.Hidden, user.Credentials()...)
 	s.Guarded = append(s.Guarded, user.whatRunsOutside(s.Write)...)
 	s.ReadOnly = slices.Concat(trusted, whatProjectsRun(append([]string{project}, s.Write...)))
 	s.Isolated = holdsAny(s.Write, trusted)

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/mooring/mooring/host/config"
-	"github.com/mooring/mooring/internal/fspath"
 	"github.com/mooring/mooring/internal/secret/environ"
 	"github.com/mooring/mooring/sdk"
 )
@@ -48,13 +47,8 @@ func (e environment) unset(names string) {
 func (e environment) dropTemp() { e.unset("TMPDIR TMP TEMP") }
 
 // moveHome has the child keep its files in home. What is installed in the user's own home is still found.
-// s may be nil.
-func (e environment) moveHome(home string, s *sdk.Sandbox) {
-	installations := currentUser().versionManagers()
-	if browsers := currentUser().browsers(); s != nil && fspath.WithinAny(browsers.path, s.Read) {
-		installations = append(installations, browsers)
-	}
-	for _, installed := range installations {
+func (e environment) moveHome(home string) {
+	for _, installed := range currentUser().versionManagers() {
 		if e.get(installed.variable) == "" && exists(installed.path) {
 			e.set(installed.variable, installed.path)
 		}

@@ -12,9 +12,9 @@ import (
 // packageCaches returns the folders from which npx and uvx run the code of servers that have no sandbox.
 func (u user) packageCaches() []installation {
 	caches := []installation{
-		{"npm_config_cache", filepath.Join(u.home, ".npm")},
-		{"UV_CACHE_DIR", filepath.Join(u.cache, "uv")},
-		{"UV_TOOL_DIR", filepath.Join(u.data, "uv", "tools")},
+		{"npm_config_cache", filepath.Join(u.Home, ".npm")},
+		{"UV_CACHE_DIR", filepath.Join(u.Cache, "uv")},
+		{"UV_TOOL_DIR", filepath.Join(u.Data, "uv", "tools")},
 	}
 	for i, cache := range caches {
 		if path := os.Getenv(cache.variable); filepath.IsAbs(path) {

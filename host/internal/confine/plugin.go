@@ -29,7 +29,7 @@ func (site Site) Plugin(spec launch.Spec, block config.Plugin) (launch.Spec, err
 		}
 		env.dropTemp()
 		if !env.isOwn("HOME") {
-			env.moveHome(s.Home, s)
+			env.moveHome(s.Home)
 		}
 	}
 	own := launch.StateFolder(stateDir, spec.Name)

@@ -41,7 +41,7 @@ func (site Site) Command(c *sdk.Command, server Server) error {
 
 	home, err := site.makeHome(cmp.Or(entry.Layer, site.Config.Path), entry.Name, server.Subject)
 	if movesHome {
-		env.moveHome(home, s)
+		env.moveHome(home)
 	}
 	if sharesCache {
 		currentUser().separatePackageCache(s, env, home)
@@ -49,6 +49,7 @@ func (site Site) Command(c *sdk.Command, server Server) error {
 	if isPrivate || isDefault {
 		s.Home = home
 		env.dropTemp()
+		fitPlaywright(c, env)
 	} else if s != nil {
 		s.Write = append(slices.Clip(s.Write), home)
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/mooring/mooring/internal/fspath"
+	"github.com/mooring/mooring/internal/secret/wellknown"
 )
 
 const (
@@ -25,23 +26,46 @@ func isOneOf(item, list string) bool { return slices.Contains(strings.Fields(lis
 
 // addPaths adds the grants for the paths that the entry mentions.
 func (e Entry) addPaths(read, write []string) (_, _ []string) {
-	home, _ := os.UserHomeDir()
+	user := wellknown.OfUser()
 	if e.NamesDir {
 		write = append(write, Portable(e.Dir))
 	}
 	for _, m := range append(e.mentions(), e.browsers()...) {
-		switch path, isWritten := grantFor(m, e.pathIn(m, home), home); {
+		switch path, isWritten := grantFor(m, e.pathIn(m, user.Home), user); {
 		case path == "":
-		case isWritten:
+		case isWritten && !fspath.WithinAny(path, user.Credentials()):
 			write = append(write, Portable(path))
 		default:
 			read = append(read, Portable(path))
 		}
 	}
 	if command := e.Words[0]; isOneOf(filepath.Ext(command), scriptExtensions) && filepath.IsAbs(command) {
-		read = append(read, Portable(codeAround(command, home)))
+		read = append(read, Portable(codeAround(command, user.Home)))
 	}
 	return read, write
+}
+
+// Unsaved returns the data files that the entry mentions and whose folders are too wide to grant unasked.
+// A server that saves such a file by replacing it will fail.
+func (e Entry) Unsaved() (paths []string) {
+	user := wellknown.OfUser()
+	for _, m := range e.mentions() {
+		if path := e.pathIn(m, user.Home); m.isData(path) && !isNarrow(filepath.Dir(path), user) {
+			paths = append(paths, Portable(path))
+		}
+	}
+	return paths
+}
+
+func (m mention) isData(path string) bool {
+	return isOneOf(filepath.Ext(path), dataExtensions) && !m.isNamed(onlyRead)
+}
+
+// isNarrow is false of a folder that many programs share, and of one with credentials.
+func isNarrow(folder string, user wellknown.Folders) bool {
+	isInIt := func(path string) bool { return fspath.Within(path, folder) }
+	return !slices.ContainsFunc([]string{user.Home, user.Config, user.Data, user.Cache}, isInIt) &&
+		!fspath.WithinAny(folder, user.Credentials())
 }
 
 // browsers returns the folder into which Playwright downloads, which the entry does not mention.
@@ -49,8 +73,8 @@ func (e Entry) browsers() []mention {
 	if !strings.Contains(strings.Join(e.Words, " "), "playwright") {
 		return nil
 	}
-	cache, _ := os.UserCacheDir()
-	return []mention{{"browsers", cmp.Or(os.Getenv("PLAYWRIGHT_BROWSERS_PATH"), filepath.Join(cache, "ms-playwright"))}}
+	usual := filepath.Join(wellknown.OfUser().Cache, "ms-playwright")
+	return []mention{{"browsers", cmp.Or(os.Getenv("PLAYWRIGHT_BROWSERS_PATH"), usual)}}
 }
 
 // pathIn returns "" for a value that is no path, and for one that starts at the project.
@@ -75,23 +99,22 @@ func (e Entry) pathIn(m mention, home string) string {
 	return filepath.Join(e.Dir, path)
 }
 
-// grantFor returns what to grant for a path, or "". The whole home folder is granted only if it is the path itself.
-func grantFor(m mention, path, home string) (grant string, isWritten bool) {
+// grantFor returns what to grant for a path, or "".
+func grantFor(m mention, path string, user wellknown.Folders) (grant string, isWritten bool) {
 	info, err := os.Stat(path)
-	folder, extension := filepath.Dir(path), filepath.Ext(path)
+	folder := filepath.Dir(path)
 	_, folderErr := os.Stat(folder)
-	isData := isOneOf(extension, dataExtensions) && !m.isNamed(onlyRead)
 	switch {
-	case path == "" || fspath.WithinAny(path, strings.Fields(systemFolders)) && !isData:
+	case path == "" || fspath.WithinAny(path, strings.Fields(systemFolders)) && !m.isData(path):
 		return "", false
-	case isData && folderErr == nil && !fspath.Within(home, folder) && (err != nil || !info.IsDir()):
+	case m.isData(path) && folderErr == nil && isNarrow(folder, user) && (err != nil || !info.IsDir()):
 		return folder, true
 	case err != nil:
 		return "", false
-	case info.IsDir(), info.Mode().Type() == fs.ModeSocket, isData:
+	case info.IsDir(), info.Mode().Type() == fs.ModeSocket, m.isData(path):
 		return path, !m.isNamed(onlyRead)
-	case isOneOf(extension, scriptExtensions):
-		return codeAround(path, home), false
+	case isOneOf(filepath.Ext(path), scriptExtensions):
+		return codeAround(path, user.Home), false
 	}
 	return path, false
 }

@@ -24,6 +24,8 @@ type sandbox struct {
 	edit    editFlags
 	grants  grantFlags
 	tighten bool
+	// unsaved has the data files of a new block that the server may be unable to save.
+	unsaved []string
 }
 
 func newSandbox(env *command.Env) *cobra.Command {
@@ -98,6 +100,7 @@ func (c *sandbox) run(ctx context.Context, env *command.Env, args []string) erro
 	if !c.edit.dryRun {
 		showSandbox(env, result)
 		warnOfFixedFolder(env, confined, result)
+		warnOfUnsaved(env, c.unsaved)
 	}
 	printEdit(env, done, fmt.Sprintf("%q now runs in this sandbox", name), fmt.Sprintf("%q has this sandbox already", name))
 	return nil
@@ -138,7 +141,9 @@ func (c *sandbox) plan(
 		return nil, err
 	}
 	defer index.Close()
-	return plan, plan.Set(grants.For(index.Described(plan.Server), asked))
+	entry := index.Described(plan.Server)
+	c.unsaved = entry.Unsaved()
+	return plan, plan.Set(grants.For(entry, asked))
 }
 
 func hostsUsedBy(plan *merge.Confinement) ([]string, error) {

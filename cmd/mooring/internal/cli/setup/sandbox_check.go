@@ -92,7 +92,9 @@ func (c *add) confine(
 		confining := env.Config.CommandLine("sandbox " + printable.Word(entry.Name))
 		return nil, fmt.Errorf("%q has been added already; to confine it, run: %s", entry.Name, confining)
 	}
-	entry.Sandbox = new(grants.For(target.Index.Described(entry.Server), asked))
+	described := target.Index.Described(entry.Server)
+	warnOfUnsaved(env, described.Unsaved())
+	entry.Sandbox = new(grants.For(described, asked))
 	if c.edit.noCheck || c.edit.dryRun {
 		return entry.Sandbox, nil
 	}

@@ -64,6 +64,14 @@ func showSandbox(env *command.Env, s *config.Sandbox) {
 	}
 }
 
+func warnOfUnsaved(env *command.Env, files []string) {
+	for _, file := range files {
+		const message = "the server may be unable to save %s, since the folder around it is not granted; " +
+			"move the file to a folder of its own, and grant that with --write"
+		env.Stderr.Warn(message, printable.Line(file, 4096))
+	}
+}
+
 // warnOfFixedFolder names each granted folder in which the server can make no file, since the folder holds hidden ones.
 func warnOfFixedFolder(env *command.Env, cfg *config.Config, s *config.Sandbox) {
 	home, _ := os.UserHomeDir()
