@@ -17,7 +17,7 @@ import (
 	"time"
 )
 
-const allGroups = "stdio,http,serve,command,scale,catalog,people,rules,team,windows,packages,history"
+const allGroups = "stdio,http,serve,command,scale,catalog,people,rules,team,windows,sandbox,packages,history"
 
 var (
 	rounds  = flag.Int("rounds", 7, "how many turns each contender gets")
@@ -49,7 +49,7 @@ func main() {
 	groups := map[string]func(){
 		"stdio": b.stdio, "http": b.http, "serve": b.serve, "command": b.command, "scale": b.scale, "catalog": b.catalog,
 		"people": b.people, "rules": b.rules, "team": b.team, "windows": b.windows,
-		"packages": b.packages, "history": b.history,
+		"sandbox": b.sandbox, "packages": b.packages, "history": b.history,
 	}
 	for name := range strings.SplitSeq(*only, ",") {
 		if groups[name] == nil {

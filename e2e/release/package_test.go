@@ -52,4 +52,6 @@ func TestTheDebianPackage(t *testing.T) {
 		"bash": "bash-completion/completions/mooring", "zsh": "zsh/vendor-completions/_mooring", "fish": "fish/vendor_completions.d/mooring.fish",
 	})
 	expect.Contains(t, expect.File(t, s.path("root/usr/share/doc/mooring/copyright")), "Apache License")
+	expect.Contains(t, expect.File(t, s.path("root/usr/share/mooring/apparmor-profile")), "profile mooring /usr/bin/mooring", "userns,")
+	expect.Contains(t, s.run("dpkg-deb", "--info", deb, "postinst"), "/usr/share/mooring/apparmor-profile")
 }

@@ -44,7 +44,9 @@ func parse(text string) (Rule, error) {
 	} else {
 		rule.ports = []uint16{uint16(port)}
 	}
-	host = strings.TrimSuffix(host, ".")
+	if name := strings.TrimSuffix(host, "."); name != Public {
+		host = name
+	}
 	if address, err := netip.ParseAddr(host); err == nil && address.Zone() == "" {
 		rule.addresses = []netip.Prefix{only(address.Unmap())}
 	} else if prefix, err := netip.ParsePrefix(host); err == nil {

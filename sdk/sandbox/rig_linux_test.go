@@ -25,7 +25,8 @@ func onEachKernel(t *testing.T, test func(*testing.T)) {
 	}
 	expect.OK(t, err)
 	actual := expect.Value(landlockABI())(t)
-	for _, abi := range append(slices.DeleteFunc([]int{1, 2, 4, 6}, func(abi int) bool { return abi >= actual }), actual) {
+	older := slices.DeleteFunc([]int{1, 2, 4, 6}, func(abi int) bool { return abi >= actual || testing.Short() })
+	for _, abi := range append(older, actual) {
 		t.Run(fmt.Sprint("ABI ", abi), func(t *testing.T) {
 			pretendABI(t, abi)
 			test(t)

@@ -1,6 +1,7 @@
 package testserver
 
 import (
+	"context"
 	"os"
 	"os/exec"
 	"testing"
@@ -17,11 +18,15 @@ func (i *Instance) PerUser(name string, lines ...string) string {
 	return i.Entry(name, lines...)
 }
 
+// WhyNoSandbox returns nil if this machine can enforce a whole sandbox.
+func WhyNoSandbox() error {
+	return sandbox.Run(context.Background(), exec.Command("true"), &sdk.Sandbox{Hosts: []string{}}, sandbox.Options{})
+}
+
 // NeedSandbox skips a test on a developer's machine that cannot enforce a whole sandbox. In CI it fails the test.
 func NeedSandbox(t testing.TB) {
 	t.Helper()
-	err := sandbox.Run(t.Context(), exec.Command("true"), &sdk.Sandbox{Hosts: []string{}}, sandbox.Options{})
-	if err != nil && os.Getenv("CI") == "" {
+	if err := WhyNoSandbox(); err != nil && os.Getenv("CI") == "" {
 		t.Skip(err)
 	} else if err != nil {
 		t.Fatal(err)

@@ -53,6 +53,8 @@ func runMeasured() {
 //	exits CODE ARGS...    runs mooring, which must exit so
 //	server VAR KIND FLAGS starts an HTTP test server, whose address goes into $VAR
 //	expand FILE           fills in each {{VAR}}
+//
+// The condition [sandbox] holds where a whole sandbox can be enforced.
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata",
@@ -65,6 +67,7 @@ func TestScripts(t *testing.T) {
 			}
 			return nil
 		},
+		Condition: func(name string) (bool, error) { return name == "sandbox" && testserver.WhyNoSandbox() == nil, nil },
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": func(ts *testscript.TestScript, _ bool, args []string) {
 				code := 0

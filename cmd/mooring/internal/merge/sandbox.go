@@ -128,12 +128,13 @@ func (c *Confinement) Result() (*config.Config, *config.Sandbox, error) {
 	if err != nil {
 		return nil, nil, fmt.Errorf("nothing was changed, since the config would no longer be valid:\n%w", err)
 	}
-	for _, refusal := range after.Layering.Refused {
-		if refusal.Server == c.Server.Name && strings.HasPrefix(refusal.Message, "sandbox") {
-			return nil, nil, fmt.Errorf("nothing was changed, since its %s", refusal.Message)
-		}
-	}
 	edited, _ := serverNamed(after, c.Server.Name)
+	written := blockIn(&edit.File{Path: c.file.Path, Content: c.content}, c.Server.Name)
+	if countGrants(edited.Sandbox) < countGrants(written.Sandbox) {
+		const message = "nothing was changed, since a layer above gives the program of %q a narrower sandbox, " +
+			"which this one cannot widen; see: mooring config"
+		return nil, nil, fmt.Errorf(message, c.Server.Name)
+	}
 	confined, result := c.Server, *c.Config
 	confined.Sandbox = edited.Sandbox
 	result.Servers = nil
@@ -144,6 +145,13 @@ func (c *Confinement) Result() (*config.Config, *config.Sandbox, error) {
 		result.Servers = append(result.Servers, s)
 	}
 	return &result, edited.Sandbox, nil
+}
+
+func countGrants(s *config.Sandbox) int {
+	if s == nil {
+		return 0
+	}
+	return len(s.Read) + len(s.Write) + len(s.Hosts)
 }
 
 // Commit writes the file, unless nothing has changed.

@@ -70,8 +70,11 @@ func (c *add) run(ctx context.Context, env *command.Env, args []string) error {
 	if err != nil {
 		return err
 	}
+	var admitted config.Server
 	if c.sandbox || c.grants.areGiven() {
 		if entry.Sandbox, err = c.confine(ctx, env, target, entry, isNew); err != nil {
+			return err
+		} else if admitted, err = target.Admit(entry); err != nil { // A layer above may narrow the sandbox.
 			return err
 		}
 	}
@@ -118,8 +121,8 @@ func (c *add) run(ctx context.Context, env *command.Env, args []string) error {
 	if len(tools) > 0 {
 		show.Tools(env.Stdout, tools)
 	}
-	if entry.Sandbox != nil && !c.edit.dryRun {
-		showSandbox(env, entry.Sandbox)
+	if admitted.Sandbox != nil && !c.edit.dryRun {
+		showSandbox(env, admitted.Sandbox)
 	}
 	name, path := entry.Name, show.Path(change.Path)
 	printEdit(env, done, fmt.Sprintf("Added %q to %s", name, path), fmt.Sprintf("%s has %q already", path, name))

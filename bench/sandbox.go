@@ -1,0 +1,34 @@
+package main
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/mooring/mooring/host"
+)
+
+// sandbox measures the block that mooring sandbox writes, which has every kind of namespace.
+func (b *bench) sandbox() {
+	plain := entry("s")
+	block := fmt.Sprintf("sandbox {\nprivate_home = true\nwrite = [%q]\nhosts = [\"*\"]\n}\n}\n", must(filepath.Abs("docs")))
+	confined := strings.TrimSuffix(plain, "}\n") + block
+	starting := func(name, hcl string) contender {
+		return contender{name, func() float64 {
+			var times []float64
+			for end := time.Now().Add(*turn); time.Now().Before(end); {
+				began := time.Now()
+				h := openHost(hcl)
+				raw(must(h.NewRun(host.RunOptions{})).Tools()).checked(0, small)
+				times = append(times, float64(time.Since(began))/float64(time.Millisecond))
+				h.Close()
+			}
+			return median(times)
+		}}
+	}
+	compare("Opening a host, until its first call is answered", "ms",
+		starting("confined", confined), starting("unconfined", plain))
+	compare("One caller, small result", "µs", latency("confined", raw(b.open(confined)), small, time.Microsecond),
+		latency("unconfined", raw(b.open(plain)), small, time.Microsecond))
+}
