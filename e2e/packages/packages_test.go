@@ -269,4 +269,8 @@ func TestAProjectLocksFromItsOwnRegistryForEveryPlatform(t *testing.T) {
 	m.run(0, "update second --yes")
 	expect.Contains(t, m.run(0, "call second_say"), "word=goodbye ")
 	expect.Contains(t, m.run(0, "call greeter_say"), "word=hello ")
+
+	// A tree that somebody else has changed waits for trust.
+	m.write("work/mooring.lock.json", strings.Replace(m.read("work/mooring.lock.json"), `"1.1.0"`, `"1.0.0"`, 1))
+	expect.Contains(t, m.run(4, "trust"), `server "second"`)
 }

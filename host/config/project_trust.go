@@ -96,11 +96,14 @@ func (l *Layer) describe(p part, lock *lockfile.Lock) ProjectPart {
 		Content  lockfile.Content
 		IsLocked bool
 		Plugins  map[string]map[string]string
+		// Package is left out if it is empty, so that what was trusted before packages were locked stays trusted.
+		Package string `json:",omitempty"`
 	}
 	for _, s := range p.content.Servers {
 		described.Server = s.Name
 		files = append(files, Resolver{Project: filepath.Dir(l.Path)}.Abs(s.EnvFile))
 		pinned.Tools, pinned.Content, pinned.IsLocked = lock.Servers[s.Name], lock.Content[s.Name], lock.PinsServers()
+		pinned.Package = lock.Package(s.Name).Digest()
 	}
 	for _, plugin := range p.content.Plugins {
 		files = append(files, plugin.Path)
