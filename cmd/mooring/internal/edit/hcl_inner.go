@@ -21,7 +21,7 @@ func (k InnerKey) Set(content []byte, value string) ([]byte, error) {
 // Extend adds items, which are HCL, to the end of the attribute's list.
 // It makes the list and the inner block if need be.
 func (k InnerKey) Extend(content []byte, items []string) ([]byte, error) {
-	return k.change(content, listOf(items), func(t text, old hclsyntax.Expression) text {
+	return k.change(content, ListOf(items), func(t text, old hclsyntax.Expression) text {
 		start, end := old.Range().Start.Byte, old.Range().End.Byte
 		list, isList := old.(*hclsyntax.TupleConsExpr)
 		switch {
@@ -34,8 +34,8 @@ func (k InnerKey) Extend(content []byte, items []string) ([]byte, error) {
 	})
 }
 
-// listOf spreads a long list over lines, which are not indented yet.
-func listOf(items []string) string {
+// ListOf returns the source of an HCL list. A long one is spread over lines, which are not indented yet.
+func ListOf(items []string) string {
 	const longestOnOneLine = 80
 	if line := "[" + strings.Join(items, ", ") + "]"; len(line) <= longestOnOneLine {
 		return line
@@ -57,25 +57,35 @@ func (t text) withItems(list *hclsyntax.TupleConsExpr, items []string) text {
 	return t
 }
 
+// blocks returns a nil inner block if the outer one has none.
+func (k InnerKey) blocks(t text) (outer, inner *hclsyntax.Block, err error) {
+	if outer, err = findBlock(t, k.Kind, k.Name); outer == nil || outer.Body.Attributes[k.Block] != nil {
+		const form = "the %s of %s %q is not written as a block, so change it by hand"
+		return nil, nil, cmp.Or(err, fmt.Errorf(form, k.Block, k.Kind, k.Name))
+	}
+	for _, block := range outer.Body.Blocks {
+		if block.Type == k.Block {
+			return outer, block, nil
+		}
+	}
+	return outer, nil, nil
+}
+
 // change calls replace if the attribute is there, and otherwise writes it with the value fresh.
 func (k InnerKey) change(content []byte, fresh string, replace func(text, hclsyntax.Expression) text) ([]byte, error) {
 	t, mark := textOf(content)
-	outer, err := findBlock(t, k.Kind, k.Name)
-	if outer == nil || outer.Body.Attributes[k.Block] != nil {
-		const form = "the %s of %s %q is not written as a block, so change it by hand"
-		return nil, cmp.Or(err, fmt.Errorf(form, k.Block, k.Kind, k.Name))
+	outer, inner, err := k.blocks(t)
+	switch lines := k.Key + " = " + fresh; {
+	case err != nil:
+		return nil, err
+	case inner == nil:
+		t = t.withLines(outer, k.Block+" {\n  "+strings.ReplaceAll(lines, "\n", "\n  ")+"\n}")
+	case inner.Body.Attributes[k.Key] == nil:
+		t = t.withLines(inner, lines)
+	default:
+		t = replace(t, inner.Body.Attributes[k.Key].Expr)
 	}
-	lines := k.Key + " = " + fresh
-	for _, inner := range outer.Body.Blocks {
-		if inner.Type != k.Block {
-			continue
-		} else if old := inner.Body.Attributes[k.Key]; old != nil {
-			return []byte(mark + string(replace(t, old.Expr))), nil
-		}
-		return []byte(mark + string(t.withLines(inner, lines))), nil
-	}
-	lines = k.Block + " {\n  " + strings.ReplaceAll(lines, "\n", "\n  ") + "\n}"
-	return []byte(mark + string(t.withLines(outer, lines))), nil
+	return []byte(mark + string(t)), nil
 }
 
 // withLines is withAttribute for several lines.

@@ -25,7 +25,6 @@ type Confinement struct {
 	layer   Layer
 	file    *edit.File
 	content []byte
-	change  edit.Change
 }
 
 // Confinement reads the layer. For a server of a layer above, the edit goes to a block that adjusts the entry.
@@ -43,7 +42,7 @@ func (l Layer) Confinement(server string) (_ *Confinement, err error) {
 	if c.file, hasBlock, err = l.fileOfBlock(c.Config, server); err != nil {
 		return nil, err
 	}
-	c.content, c.Block, c.change.Path = l.contentOf(c.file), blockIn(c.file, server).Sandbox, c.file.Path
+	c.content, c.Block = l.contentOf(c.file), blockIn(c.file, server).Sandbox
 	if !hasBlock && !l.Defines(c.Server) {
 		if c.Server.Sandbox.Confines() {
 			const message = "%q has its sandbox from a layer above, which this one cannot widen; see: mooring config"
@@ -54,17 +53,15 @@ func (l Layer) Confinement(server string) (_ *Confinement, err error) {
 	return c, nil
 }
 
-func (c *Confinement) inner() edit.Inner {
-	return edit.Inner{Kind: "server", Name: c.Server.Name, Block: "sandbox"}
+func (c *Confinement) key(name string) edit.InnerKey {
+	return edit.InnerKey{Kind: "server", Name: c.Server.Name, Block: "sandbox", Key: name}
 }
 
-func (c *Confinement) take(content []byte, change edit.Change, err error) error {
+func (c *Confinement) take(content []byte, err error) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", c.file.Path, err)
 	}
 	c.content = content
-	c.change.Removed = append(c.change.Removed, change.Removed...)
-	c.change.Added = append(c.change.Added, change.Added...)
 	return nil
 }
 
@@ -73,27 +70,23 @@ func (c *Confinement) Set(s config.Sandbox) error {
 	attributes := []edit.Field{{Key: "private_home", Value: "true"}}
 	for _, list := range listsOf(s) {
 		if list.items != nil {
-			attributes = append(attributes, edit.Field{Key: list.key, Value: edit.List(list.items)})
+			attributes = append(attributes, edit.Field{Key: list.key, Value: edit.ListOf(list.items)})
 		}
 	}
-	return c.take(c.inner().Set(c.content, attributes))
+	return c.take(c.key("").SetBlock(c.content, attributes))
 }
 
 // Amend changes the block that is there.
-func (c *Confinement) Amend(a grants.Amendment) error {
+func (c *Confinement) Amend(a grants.Amendment) (err error) {
+	if a.DroppedHosts != nil {
+		err = c.take(c.key("hosts").Drop(c.content, quoted(a.DroppedHosts)))
+	}
 	for _, list := range listsOf(a.Added) {
-		var dropped []string
-		if list.key == "hosts" {
-			dropped = quoted(a.DroppedHosts)
-		}
-		if list.items == nil && dropped == nil {
-			continue
-		}
-		if err := c.take(c.inner().Amend(c.content, list.key, list.items, dropped)); err != nil {
-			return err
+		if err == nil && list.items != nil {
+			err = c.take(c.key(list.key).Extend(c.content, list.items))
 		}
 	}
-	return nil
+	return err
 }
 
 // A sourceList is a key of a sandbox, with the source of each item.
@@ -156,9 +149,15 @@ func countGrants(s *config.Sandbox) int {
 
 // Commit writes the file, unless nothing has changed.
 func (c *Confinement) Commit(e *edit.Editor) (change edit.Change, err error) {
-	if change = c.change; !change.IsZero() {
-		change.Backup, err = e.Write(c.file, c.content)
+	change.Path = c.file.Path
+	before, after := c.key("").BlockSource(c.file.Content), c.key("").BlockSource(c.content)
+	if before == after {
+		return change, nil
+	} else if before != "" {
+		change.Removed = []string{before}
 	}
+	change.Added = []string{after}
+	change.Backup, err = e.Write(c.file, c.content)
 	return change, err
 }
 
