@@ -79,7 +79,7 @@ func (c *Confinement) Set(s config.Sandbox) error {
 // Amend changes the block that is there.
 func (c *Confinement) Amend(a grants.Amendment) (err error) {
 	if a.DroppedHosts != nil {
-		err = c.take(c.key("hosts").Drop(c.content, quoted(a.DroppedHosts)))
+		err = c.take(c.key("hosts").Drop(c.content, sourcesOf(a.DroppedHosts)))
 	}
 	for _, list := range listsOf(a.Added) {
 		if err == nil && list.items != nil {
@@ -100,10 +100,10 @@ func listsOf(s config.Sandbox) []sourceList {
 	for _, port := range s.TCP {
 		ports = append(ports, strconv.Itoa(int(port)))
 	}
-	return []sourceList{{"read", quoted(s.Read)}, {"write", quoted(s.Write)}, {"hosts", quoted(s.Hosts)}, {"tcp", ports}}
+	return []sourceList{{"read", sourcesOf(s.Read)}, {"write", sourcesOf(s.Write)}, {"hosts", sourcesOf(s.Hosts)}, {"tcp", ports}}
 }
 
-func quoted(texts []string) (sources []string) {
+func sourcesOf(texts []string) (sources []string) {
 	for _, text := range texts {
 		rest, isInProject := strings.CutPrefix(text, grants.Project)
 		source := string(hclwrite.TokensForValue(cty.StringVal(rest)).Bytes())
