@@ -97,6 +97,31 @@ func TestAHomeComesWithTemporaryFoldersOfItsOwn(t *testing.T) {
 	})
 }
 
+func TestAProgramThatItsSandboxCanRewriteOpensNoOtherFile(t *testing.T) {
+	onEachKernel(t, func(t *testing.T) {
+		dir := folderWith(t, "own/f other/node_modules/f")
+		other := dir + "/other/node_modules/tool"
+		expect.OK(t, os.WriteFile(other, []byte("#!/bin/sh\n"), 0o700))
+		expect.OK(t, os.WriteFile(dir+"/own/server", []byte("#!"+other+"\n"), 0o700))
+		expect.OK(t, os.Symlink(other, dir+"/own/link"))
+		for _, program := range in(dir, "@own/server", "@own/link") {
+			expect.OK(t, Run(t.Context(), exec.Command(program), &sdk.Sandbox{}, Options{}))
+			err := Run(t.Context(), exec.Command(program), &sdk.Sandbox{Write: in(dir, "@own")}, Options{})
+			expect.Error(t, err, nil, "permission denied")
+		}
+	})
+}
+
+func TestAProgramIsFoundThroughALinkInAHiddenFolder(t *testing.T) {
+	onEachKernel(t, func(t *testing.T) {
+		dir := folderWith(t, "hidden/secret")
+		expect.OK(t, os.Symlink(filepath.Dir(expect.Value(exec.LookPath("cat"))(t)), dir+"/hidden/bin"))
+		sandbox := &sdk.Sandbox{Read: []string{dir}, Hidden: in(dir, "@hidden")}
+		expect.OK(t, Run(t.Context(), exec.Command(dir+"/hidden/bin/cat", "/dev/null"), sandbox, Options{}))
+		expect.Error(t, Run(t.Context(), exec.Command(dir+"/hidden/bin/cat", dir+"/hidden/secret"), sandbox, Options{}), nil, "exit status 1")
+	})
+}
+
 func TestAProgramReadsItsInstallationAndNothingBesideIt(t *testing.T) {
 	onEachKernel(t, func(t *testing.T) {
 		dir := folderWith(t, "nvm/include/node/node.h nvm/lib/node_modules/npm/f nvm/secret app/node_modules/dep/f app/.env "+

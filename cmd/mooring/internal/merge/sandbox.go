@@ -6,9 +6,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/hashicorp/hcl/v2/hclwrite"
-	"github.com/zclconf/go-cty/cty"
-
 	"github.com/mooring/mooring/cmd/mooring/internal/edit"
 	"github.com/mooring/mooring/cmd/mooring/internal/grants"
 	"github.com/mooring/mooring/host/config"
@@ -106,7 +103,7 @@ func listsOf(s config.Sandbox) []sourceList {
 func sourcesOf(texts []string) (sources []string) {
 	for _, text := range texts {
 		rest, isInProject := strings.CutPrefix(text, grants.Project)
-		source := string(hclwrite.TokensForValue(cty.StringVal(rest)).Bytes())
+		source := quoted(rest)
 		if isInProject {
 			source = `"` + grants.Project + source[1:]
 		}

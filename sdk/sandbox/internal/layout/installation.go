@@ -1,6 +1,7 @@
 package layout
 
 import (
+	"cmp"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -8,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/mooring/mooring/internal/fspath"
+	"github.com/mooring/mooring/internal/secret/environ"
 )
 
 // A prefix is a kind of folder in whose bin a program is installed. Its marker and parts are globs.
@@ -31,7 +33,7 @@ var managers = [...]prefix{
 }
 
 // installationOf returns the folders that hold the code of the program at a place, whose folder has no link in it.
-func installationOf(place string) (parts []string) {
+func installationOf(place string, env []string) (parts []string) {
 	if before, _, isInPackage := strings.Cut(place, "/node_modules/"); isInPackage {
 		parts = append(parts, before+"/node_modules")
 	}
@@ -39,7 +41,7 @@ func installationOf(place string) (parts []string) {
 	kinds := map[string][]prefix{"bin": prefixes[:], "shims": managers[:]}[filepath.Base(folder)]
 	root := filepath.Dir(folder)
 	if root == "/" || fspath.WithinAny(root, systemReadable[:]) {
-		return parts
+		kinds = nil
 	}
 	for _, kind := range kinds {
 		if matches(root, kind.marker) == nil {
@@ -49,8 +51,19 @@ func installationOf(place string) (parts []string) {
 			parts = append(parts, matches(root, glob)...)
 		}
 	}
+	if filepath.Base(place) == "mise" {
+		parts = append(parts, miseSettings(env))
+	}
 	// A server that can write its own installation could have put a link there.
 	return slices.DeleteFunc(parts, func(part string) bool { return fspath.Target(part) != part })
+}
+
+// miseSettings returns the file that says which version each of mise's shims stands for.
+func miseSettings(env []string) string {
+	lookup := environ.LookupIn(env)
+	folder, _ := lookup("MISE_CONFIG_DIR")
+	home, _ := lookup("HOME")
+	return filepath.Join(cmp.Or(folder, filepath.Join(home, ".config", "mise")), "config.toml")
 }
 
 func matches(root, glob string) []string {

@@ -95,7 +95,7 @@ func Of(program Program, sandbox *sdk.Sandbox, mayMount bool) (Files, error) {
 	_ = p.grantAll(systemWritable[:], Write)
 
 	if mayMount {
-		p.cover(program.Dir)
+		p.cover(append(placesOf(program.files()), fspath.Target(program.Dir)))
 		p.protect(sandbox.ReadOnly)
 	}
 	if sandbox.Home != "" {

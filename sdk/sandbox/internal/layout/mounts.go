@@ -14,10 +14,10 @@ type Cover struct {
 	Keep []string
 }
 
-// cover hides the names in each hidden folder that lies in a grant. dir is the working folder.
-func (p *planner) cover(dir string) {
+// cover hides the names in each hidden folder that lies in a grant. needed has the paths that must still be found.
+func (p *planner) cover(needed []string) {
 	granted := p.granted(Read)
-	kept := append(slices.Clone(granted), fspath.Target(dir))
+	kept := slices.Concat(granted, needed)
 	slices.Sort(kept)
 	for _, folder := range p.hidden {
 		if folder != devices && fspath.WithinAny(folder, granted) && !slices.Contains(granted, folder) &&

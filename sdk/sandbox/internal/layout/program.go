@@ -19,9 +19,11 @@ type Program struct {
 }
 
 // reachable returns the program, its interpreters and their installations. A program that is installed in a hidden
-// folder opens its own part of that. One that the sandbox can rewrite does not, since it could lead anywhere.
+// folder opens its own part of that. One that the sandbox can rewrite could lead anywhere, so
+// it opens nothing hidden, and only an interpreter that is well known.
 func (p *planner) reachable(program Program) []string {
-	isFixed := !fspath.WithinAny(program.Path, p.granted(Write))
+	isFixed := !fspath.WithinAny(fspath.Target(filepath.Dir(program.Path)), p.granted(Write)) &&
+		!fspath.WithinAny(fspath.Target(program.Path), p.granted(Write))
 	isHidden := func(path string) bool {
 		return slices.ContainsFunc(p.hidden, func(folder string) bool {
 			return fspath.Within(path, folder) && (!isFixed || !fspath.Within(program.Path, folder))
@@ -29,13 +31,22 @@ func (p *planner) reachable(program Program) []string {
 	}
 	var paths []string
 	for _, file := range program.files() {
+		if !isFixed && !isInterpreter(fspath.Target(file)) {
+			continue
+		}
 		for _, place := range placesOf([]string{file}) {
-			paths = append(paths, installationOf(place)...)
+			paths = append(paths, installationOf(place, program.Env)...)
 		}
 		paths = append(paths, fspath.Target(file))
 	}
 	slices.Sort(paths)
 	return slices.DeleteFunc(slices.Compact(paths), isHidden)
+}
+
+// isInterpreter is also true of the version managers that stand in for one.
+func isInterpreter(path string) bool {
+	const known = "node nodejs bun deno python pypy ruby perl php java sh bash uv mise asdf volta-shim"
+	return slices.Contains(strings.Fields(known), strings.TrimRight(filepath.Base(path), "0123456789."))
 }
 
 // files returns the program, and the programs that it starts with.
