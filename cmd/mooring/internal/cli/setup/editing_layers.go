@@ -1,6 +1,7 @@
 package setup
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/mooring/mooring/cmd/mooring/internal/cli/command"
 	"github.com/mooring/mooring/cmd/mooring/internal/cli/configfile"
 	"github.com/mooring/mooring/cmd/mooring/internal/control"
+	"github.com/mooring/mooring/cmd/mooring/internal/edit"
 	"github.com/mooring/mooring/cmd/mooring/internal/merge"
 	"github.com/mooring/mooring/host/config"
 	"github.com/mooring/mooring/internal/text/printable"
@@ -43,6 +45,18 @@ func (f *editFlags) layer(env *command.Env) (merge.Layer, error) {
 		return layer, fmt.Errorf("--project: %w", err)
 	}
 	return layer, nil
+}
+
+// beginOn takes the right to edit a server that is in the config already.
+func (f *editFlags) beginOn(ctx context.Context, env *command.Env, server string) (merge.Layer, *edit.Editor, error) {
+	layer, err := f.layer(env)
+	if err != nil {
+		return layer, nil, err
+	} else if err := checkNotTheProjects(env, layer, server); err != nil {
+		return layer, nil, err
+	}
+	editor, err := f.editor(ctx, env)
+	return layer, editor, err
 }
 
 // trustWritten trusts the parts that a command has written to a project's layer, unless they waited before.

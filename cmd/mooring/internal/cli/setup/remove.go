@@ -33,13 +33,7 @@ func newRemove(env *command.Env) *cobra.Command {
 
 func (c *remove) run(ctx context.Context, env *command.Env, args []string) error {
 	name := args[0]
-	layer, err := c.edit.layer(env)
-	if err != nil {
-		return err
-	} else if err := checkNotTheProjects(env, layer, name); err != nil {
-		return err
-	}
-	editor, err := c.edit.editor(ctx, env)
+	layer, editor, err := c.edit.beginOn(ctx, env, name)
 	if err != nil {
 		return err
 	}
