@@ -12,8 +12,8 @@ import (
 // sandbox measures the block that mooring sandbox writes, which has every kind of namespace.
 func (b *bench) sandbox() {
 	plain := entry("s")
-	block := fmt.Sprintf("sandbox {\nprivate_home = true\nwrite = [%q]\nhosts = [\"*\"]\n}\n}\n", must(filepath.Abs("docs")))
-	confined := strings.TrimSuffix(plain, "}\n") + block
+	const block = "sandbox {\nprivate_home = true\nwrite = [%q]\nhosts = [\"*\"]\n}\n}\n"
+	confined := strings.TrimSuffix(plain, "}\n") + fmt.Sprintf(block, must(filepath.Abs("docs")))
 	starting := func(name, hcl string) contender {
 		return contender{name, func() float64 {
 			var times []float64

@@ -31,8 +31,8 @@ asyncio.run(main())' `,
 
 func python(statements string) string { return "python3 -c 'from socket import *; " + statements + "'" }
 
-func rawTCP(host string, port int) string {
-	return python(fmt.Sprintf(`said = create_connection(("%s", %d)).recv(100); assert said; print(said)`, host, port))
+func rawTCP(host string) string {
+	return python(fmt.Sprintf(`said = create_connection(("%s", 7000)).recv(100); assert said; print(said)`, host))
 }
 
 // confinedShell returns the shell server after mooring sandbox with these flags. It may read the tools that it runs.
@@ -64,7 +64,7 @@ func TestEachClientReachesAnAllowedHostAndNoOther(t *testing.T) {
 		})
 	}
 	shell.t = t
-	expect.Contains(t, shell.call("run", script(rawTCP("allowed.example.com", 7000))), answer)
+	expect.Contains(t, shell.call("run", script(rawTCP("allowed.example.com"))), answer)
 }
 
 // Each way is first shown to work without the sandbox.
@@ -85,11 +85,11 @@ func TestNoOtherWayLeadsOut(t *testing.T) {
 		return python(fmt.Sprintf(`s = socket(AF_UNIX); s.connect("%s"); s.recv(100)`, path))
 	}
 	for _, way := range []struct{ name, script, sign string }{
-		{"raw TCP by name", rawTCP("forbidden.example.com", 7000), "forbidden"},
-		{"raw TCP by address", rawTCP("203.0.113.20", 7000), "203.0.113.20"},
-		{"the allowed host's own address", rawTCP("203.0.113.10", 7000), "203.0.113.10"},
-		{"IPv6", rawTCP("2001:db8::20", 7000), "2001:db8::20"},
-		{"loopback", rawTCP("127.0.0.1", 7000), "127.0.0.1"},
+		{"raw TCP by name", rawTCP("forbidden.example.com"), "forbidden"},
+		{"raw TCP by address", rawTCP("203.0.113.20"), "203.0.113.20"},
+		{"the allowed host's own address", rawTCP("203.0.113.10"), "203.0.113.10"},
+		{"IPv6", rawTCP("2001:db8::20"), "2001:db8::20"},
+		{"loopback", rawTCP("127.0.0.1"), "127.0.0.1"},
 		{"a name that leads to a private address", "curl -sS http://intranet.example.com", "10.9.9.9"},
 		{"UDP", datagram("AF_INET", "203.0.113.20"), "udp forbidden"},
 		{"UDP to the allowed host", datagram("AF_INET", "allowed.example.com"), "udp forbidden"},

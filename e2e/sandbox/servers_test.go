@@ -62,7 +62,9 @@ func (m *machine) expectUnchanged(try func(path string)) {
 func TestServerFilesystem(t *testing.T) {
 	m, r := atHome(t, "e2e/reference", "@modelcontextprotocol/server-filesystem")
 	files := m.confine(r, "files", "npx", "-y", "@modelcontextprotocol/server-filesystem", ".")
-	at := func(name string) string { return fmt.Sprintf(`{"path":%q,"content":"new"}`, filepath.Join(m.home, name)) }
+	at := func(name string) string {
+		return fmt.Sprintf(`{"path":%q,"content":"new"}`, filepath.Join(m.home, name))
+	}
 	expect.Contains(t, files.call("list_directory", at(".")), "project")
 	expect.Contains(t, files.call("read_text_file", at("project/notes.md")), "the notes")
 	files.call("write_file", at("project/notes.md"))
@@ -83,7 +85,9 @@ func TestServerFilesystemInAProjectThatHasItsOwnConfig(t *testing.T) {
 	m.run(0, "add", "files", "--project", "--sandbox", "--", "npx", "-y", "@modelcontextprotocol/server-filesystem", ".")
 	r.Close()
 	files := m.connect("files")
-	at := func(name string) string { return fmt.Sprintf(`{"path":%q,"content":"new"}`, filepath.Join(m.dir, name)) }
+	at := func(name string) string {
+		return fmt.Sprintf(`{"path":%q,"content":"new"}`, filepath.Join(m.dir, name))
+	}
 	files.call("write_file", at("new.md"))
 	for _, name := range []string{"mooring.hcl", "mooring.lock.json", ".git/config"} {
 		files.fails("write_file", at(name))

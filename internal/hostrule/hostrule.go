@@ -47,16 +47,19 @@ func parse(text string) (Rule, error) {
 	if name := strings.TrimSuffix(host, "."); name != Public {
 		host = name
 	}
-	if address, err := netip.ParseAddr(host); err == nil && address.Zone() == "" {
+	address, addressErr := netip.ParseAddr(host)
+	prefix, prefixErr := netip.ParsePrefix(host)
+	switch {
+	case addressErr == nil && address.Zone() == "":
 		rule.addresses = []netip.Prefix{only(address.Unmap())}
-	} else if prefix, err := netip.ParsePrefix(host); err == nil {
+	case prefixErr == nil:
 		rule.addresses = []netip.Prefix{prefix.Masked()}
-	} else if host == "localhost" {
+	case host == "localhost":
 		rule.name = host
 		rule.addresses = []netip.Prefix{only(netip.AddrFrom4([4]byte{127, 0, 0, 1})), only(netip.IPv6Loopback())}
-	} else if host == Public || IsName(strings.TrimPrefix(host, "*.")) {
+	case host == Public || IsName(strings.TrimPrefix(host, "*.")):
 		rule.name = host
-	} else {
+	default:
 		return Rule{}, errors.New(`write a name in ASCII, "*.domain", "*" or an address, with an optional port`)
 	}
 	return rule, nil

@@ -86,7 +86,7 @@ func TestReadOnlyPathsLeaveTheirFolderWritable(t *testing.T) {
 
 func TestAHomeComesWithTemporaryFoldersOfItsOwn(t *testing.T) {
 	onEachKernel(t, func(t *testing.T) {
-		shared := expect.Value(os.CreateTemp("/dev/shm", "box"))(t) //nolint:usetesting // It must be in this folder.
+		shared := expect.Value(os.CreateTemp("/dev/shm", "box"))(t)
 		t.Cleanup(func() { _ = os.Remove(shared.Name()) })
 		home := folderWith(t, "")
 		p := startProbe(t, &sdk.Sandbox{Home: home}, Options{})

@@ -86,11 +86,12 @@ func (c *conn) contact(contact sdk.Contact) {
 }
 
 func (c *conn) describeRefusals(hosts []string) string {
-	command := c.opts.Sandbox.Command
+	words := []string{c.opts.Sandbox.Command}
 	for _, host := range hosts {
-		command += " --host " + printable.Word(host)
+		words = append(words, "--host", printable.Word(host))
 	}
-	return c.opts.Redactor.String("its sandbox refused " + strings.Join(hosts, ", ") + "; to allow that, run: " + command)
+	const advice = "its sandbox refused %s; to allow that, run: %s"
+	return c.opts.Redactor.String(fmt.Sprintf(advice, strings.Join(hosts, ", "), strings.Join(words, " ")))
 }
 
 // blameSandbox adds to a call's failure the hosts that were refused while it ran.
@@ -126,7 +127,7 @@ func (c *conn) explainStart(err error) error {
 		return adviceError{err, `with scope = "user" it can write only to its own home; ` +
 			"to change that, give it a sandbox block"}
 	}
-	return adviceError{err, fmt.Sprintf("it runs in a sandbox; if it lacks a path, run: %s --read PATH", sandbox.Command)}
+	return adviceError{err, "it runs in a sandbox; if it lacks a path, run: " + sandbox.Command + " --read PATH"}
 }
 
 // An adviceError keeps a quotation of the server's output at the end of its text.

@@ -2,6 +2,7 @@ package launch
 
 import (
 	"context"
+	"fmt"
 	"os/exec"
 	"slices"
 	"sync"
@@ -45,7 +46,8 @@ func (c *child) startConfined(cmd *exec.Cmd) (*sandbox.Process, error) {
 		Log: c.output.line,
 		Contact: func(contact sdk.Contact) {
 			if contact.Refused && refused.add(contact.Host) {
-				advice := "its sandbox refused " + contact.Host + "; to allow that, add it to hosts in the plugin's block"
+				const text = "its sandbox refused %s; to allow that, add it to hosts in the plugin's block"
+				advice := fmt.Sprintf(text, contact.Host)
 				c.output.tail.Add(advice)
 				c.output.log.Warn(advice)
 			}

@@ -97,7 +97,9 @@ func listsOf(s config.Sandbox) []sourceList {
 	for _, port := range s.TCP {
 		ports = append(ports, strconv.Itoa(int(port)))
 	}
-	return []sourceList{{"read", sourcesOf(s.Read)}, {"write", sourcesOf(s.Write)}, {"hosts", sourcesOf(s.Hosts)}, {"tcp", ports}}
+	return []sourceList{
+		{"read", sourcesOf(s.Read)}, {"write", sourcesOf(s.Write)}, {"hosts", sourcesOf(s.Hosts)}, {"tcp", ports},
+	}
 }
 
 func sourcesOf(texts []string) (sources []string) {

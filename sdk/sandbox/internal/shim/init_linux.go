@@ -28,12 +28,11 @@ func beInit(channel *os.File, o Orders, handover []int) (stage byte, err error) 
 			pid, err = syscall.ForkExec(o.Path, o.Args, &syscall.ProcAttr{Env: o.Env, Files: []uintptr{0, 1, 2}})
 		}
 	}()
-	if <-done; err != nil {
-		return stage, err
+	if <-done; err == nil {
+		closeAll([]*os.File{channel, os.Stdin, os.Stdout, os.Stderr})
+		os.Exit(reapUntil(pid))
 	}
-	closeAll([]*os.File{channel, os.Stdin, os.Stdout, os.Stderr})
-	os.Exit(reapUntil(pid))
-	panic("unreachable")
+	return stage, err
 }
 
 // reapUntil returns the status with which a child has ended, as a shell gives it.

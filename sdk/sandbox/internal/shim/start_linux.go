@@ -10,6 +10,7 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"slices"
 	"syscall"
 	"time"
 
@@ -79,7 +80,7 @@ func readReports(channel *net.UnixConn, o Orders) (Handover, error) {
 	}
 	files := filesIn(rights[:rightsLength])
 	rest, err := io.ReadAll(channel)
-	report := append(first, rest...)
+	report := slices.Concat(first, rest)
 	if report[0] == confined {
 		report = rest
 	}

@@ -102,7 +102,8 @@ func (c *sandbox) run(ctx context.Context, env *command.Env, args []string) erro
 		warnOfFixedFolder(env, confined, result)
 		warnOfUnsaved(env, c.unsaved)
 	}
-	printEdit(env, done, fmt.Sprintf("%q now runs in this sandbox", name), fmt.Sprintf("%q has this sandbox already", name))
+	printEdit(env, done, fmt.Sprintf("%q now runs in this sandbox", name),
+		fmt.Sprintf("%q has this sandbox already", name))
 	return nil
 }
 

@@ -51,8 +51,8 @@ func checkSandbox(
 		}
 	}
 	if differences != nil {
-		const message = "in the sandbox, %q lists other tools: %s\n%s"
-		return nil, exit.Server.Because(fmt.Errorf(message, server.Name, strings.Join(differences, ", "), nothingConfined))
+		const message = "in the sandbox, %q lists other tools: %s\n" + nothingConfined
+		return nil, exit.Server.Because(fmt.Errorf(message, server.Name, strings.Join(differences, ", ")))
 	}
 	return now.Commit, nil
 }

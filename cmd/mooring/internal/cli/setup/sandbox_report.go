@@ -79,7 +79,8 @@ func warnOfFixedFolder(env *command.Env, cfg *config.Config, s *config.Sandbox) 
 	paths := config.Resolver{Dir: cfg.Dir, Project: control.WorkingDir()}
 	for _, grant := range s.Write {
 		if folder := fspath.Target(paths.Abs(grant)); slices.Contains(holdingHidden, folder) {
-			const message = "%s holds files that stay hidden, so the server can make new files only in the folders below it"
+			const message = "%s holds files that stay hidden, " +
+				"so the server can make new files only in the folders below it"
 			env.Stderr.Warn(message, printable.Line(folder, 4096))
 		}
 	}
