@@ -15,18 +15,17 @@ const historyLines = 1_000_000
 
 // history measures what the default history costs a call, and how fast the commands read a long one.
 func (b *bench) history() {
-	serve := func(name, file, setting string) endpoint {
-		address := b.listen(file, setting+entry("s"))
-		return endpoint{name, b.sessions(address, "s_echo0"), b.latest}
-	}
-	with, without := serve("with the history", "kept.hcl", ""), serve("history = false", "off.hcl", "history = false\n")
-	compareUnderLoad("serve --listen, 32 callers", with, without)
-	compare("serve --listen, one caller, small result", "µs",
-		latency(with.name, with.call, small, time.Microsecond),
-		latency(without.name, without.call, small, time.Microsecond))
+	with, without := b.startTwins("kept", ""), b.startTwins("off", "history = false\n")
+	inShortTurns(func() {
+		compare("serve --listen, 32 callers", "calls a second",
+			with.as("with the history", throughput), without.as("history = false", throughput))
+		alone := func(name string, call caller) contender { return latency(name, call, small, time.Microsecond) }
+		compare("serve --listen, one caller, small result", "µs",
+			with.as("with the history", alone), without.as("history = false", alone))
+	})
 	b.stop()
 
-	config := filepath.Join(b.dir, "kept.hcl")
+	config := filepath.Join(b.dir, "kept0.hcl")
 	long := b.longHistory(config)
 	var readers []contender
 	peaks := make([][]float64, 3)
@@ -44,6 +43,34 @@ func (b *bench) history() {
 		peaks[i] = peaks[i][1:]
 	}
 	report("Peak memory", "MiB", readers, peaks)
+}
+
+// twins are servers with equal configs. Two such processes differ by more than the history costs.
+type twins []caller
+
+func (b *bench) startTwins(name, setting string) (all twins) {
+	for i := range 3 {
+		all = append(all, b.sessions(b.listen(fmt.Sprint(name, i, ".hcl"), setting+entry("s")), "s_echo0"))
+	}
+	return all
+}
+
+// as returns a contender whose turns the twins take one after another.
+func (all twins) as(name string, measure func(string, caller) contender) contender {
+	next := 0
+	return contender{name, func() float64 {
+		next++
+		return measure(name, all[next%len(all)]).turn()
+	}}
+}
+
+// inShortTurns measures in more rounds of less time, so that a small difference shows through the noise.
+func inShortTurns(measure func()) {
+	const finer = 4
+	wereRounds, wasTurn := *rounds, *turn
+	*rounds, *turn = 2*finer*wereRounds, wasTurn/finer
+	measure()
+	*rounds, *turn = wereRounds, wasTurn
 }
 
 // peakOf runs a command, and returns the most MiB that it was seen to have had. What the system reports

@@ -192,6 +192,8 @@ func auditLogIsContinued(t *testing.T, release tree) {
 			t.Errorf("the line for %s lacks %q", calls[i].args, lost)
 		}
 	}
+	read, _ := u.run(current, 0, "history", "--json", "--file", "audit.jsonl")
+	expect.Equal(t, read, strings.Join(all, ""))
 }
 
 func TestAReleasedLoginIsUsedAndRefreshed(t *testing.T) { eachRelease(t, loginIsUsedAndRefreshed) }

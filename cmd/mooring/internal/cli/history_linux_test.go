@@ -36,10 +36,10 @@ func (d *desk) history(flags ...string) (lines []audit.Line) {
 func TestACallInFlightWhenMooringIsKilledAppearsAsUnknown(t *testing.T) {
 	t.Parallel()
 	s := testserver.Start(t, testserver.HTTP)
-	d := newDesk(t, s.Entry("s")+`audit { path = "audit.jsonl" }`)
+	d := newDesk(t, s.Entry("s", `tools { approve = ["wait"] }`)+`audit { path = "audit.jsonl" }`)
 	worker, follower := d.serve(), d.command("history", "--follow").start()
 	d.exits(0, "call", "s_echo")
-	call := d.command("call", "s_wait").start()
+	call := d.command("call", "s_wait", "--yes").start()
 	s.Await("call wait", 1)
 	expect.Equal(t, len(d.history()), 1)
 	expect.OK(t, worker.Process.Signal(syscall.SIGKILL))
@@ -56,6 +56,7 @@ func TestACallInFlightWhenMooringIsKilledAppearsAsUnknown(t *testing.T) {
 			got = append(got, fmt.Sprint(line.Tool, " ", line.Outcome))
 		}
 		expect.Equal(t, got, []string{"s_echo ok", "s_wait unknown", "s_echo ok"})
+		expect.Equal(t, lines[1].ApprovedBy, audit.LocalUser()+" with --yes")
 	}
 }
 
