@@ -80,12 +80,28 @@ func TestAGrantOfTheHomeFolderOpensNoCredentialAndNothingThatRuns(t *testing.T) 
 	testserver.NeedSandbox(t)
 	home := folder(t, "home")
 	t.Setenv("HOME", home)
-	put(t, home, ".ssh/key .kube/config .config/gh/hosts .claude.json .codex/config.toml .bashrc .npm/_npx/f .mcp.json work/f")
+	put(t, home, ".ssh/key .kube/config .config/gh/hosts .claude.json .codex/config.toml .bashrc .npm/_npx/f .mcp.json work/f dotfiles/hooks")
+	expect.OK(t, os.Symlink("../dotfiles/hooks", home+"/.codex/hooks.json"))
 	r := open(t, boxed(t, "s", `write = ["~"]`, `read = ["~/.kube"]`, "private_home = true"))
 	all := strings.Fields(strings.ReplaceAll("@.ssh/key @.kube/config @.config/gh/hosts @.claude.json @.codex/config.toml "+
 		"@.bashrc @.npm/_npx/f @.mcp.json @work/f", "@", home+"/"))
 	expect.Equal(t, r.permitted("reads", all...), append([]string{all[1]}, all[5:]...))
-	expect.Equal(t, r.permitted("writes", all...), all[8:])
+	expect.Equal(t, r.permitted("writes", append(all, home+"/dotfiles/hooks")...), all[8:])
+	expect.Contains(t, r.call("s_echo", `{"writes":"/etc/passwd"}`).Text(), "it runs in a sandbox", "--write PATH")
+}
+
+func TestAGrantOfTheProjectOpensNoHiddenFolderThatAnAgentIsStartedIn(t *testing.T) {
+	testserver.NeedSandbox(t)
+	home := folder(t, "home")
+	t.Setenv("HOME", home)
+	t.Setenv("XDG_CONFIG_HOME", "")
+	put(t, home, ".ssh/f .claude/agents/f .config/systemd/f .config/editor/f")
+	r := open(t, testserver.Start(t, testserver.Stdio).Entry("s", perProject, `sandbox { write = ["${project()}"] }`))
+	expect.Equal(t, r.in(home+"/.ssh").permitted("reads", "f"), nil)
+	expect.Equal(t, r.in(home+"/.claude/agents").permitted("reads", "f"), nil)
+	expect.Equal(t, r.in("/").permitted("reads", home+"/.config/editor/f"), nil)
+	expect.Equal(t, r.in(home+"/.config").permitted("writes", "systemd/f"), nil)
+	expect.Equal(t, r.in(home+"/.config/editor").permitted("writes", "f"), []string{"f"})
 }
 
 func TestWhatAProjectRunsIsReadOnly(t *testing.T) {

@@ -52,13 +52,19 @@ func (p *Plugin) sandboxFaults() faults {
 }
 
 // stricterSandbox joins a lower layer's block to the entry's. An entry with scope = "user" has a
-// sandbox without any block, and a lower layer can widen that one no more than a written one.
+// sandbox without any block. A lower layer can name no path in that one, since a named path may open a hidden one.
 func (s *Server) stricterSandbox(own, theirs *Sandbox) (_ *Sandbox, isLooser bool) {
+	if theirs.Confines() && !s.Scope.HasProject() { // It may come from another entry for the same program.
+		without := *theirs
+		without.Read = slices.DeleteFunc(slices.Clone(theirs.Read), InProject)
+		without.Write = slices.DeleteFunc(slices.Clone(theirs.Write), InProject)
+		theirs = &without
+	}
 	switch {
 	case !theirs.Confines():
 		return own, theirs != nil && (own == nil || own.Confines())
 	case own == nil && s.Scope == ScopeUser:
-		own = &Sandbox{Read: theirs.Read, AnyTCP: true}
+		own = &Sandbox{AnyTCP: true}
 	case !own.Confines():
 		return theirs, false
 	}

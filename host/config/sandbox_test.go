@@ -8,6 +8,13 @@ import (
 	"github.com/mooring/mooring/internal/testing/expect"
 )
 
+func TestASecondEntryWithoutAProjectInheritsNoGrantOfOne(t *testing.T) {
+	user := block("s", aProgram, `scope = "session"`, `sandbox { write = ["${project()}", "/srv"] }`)
+	cfg := newStack(t, user, block("second", aProgram), "").load()
+	expect.OK(t, cfg.Validate())
+	expect.Equal(t, cfg.Servers[1].Sandbox.Write, []string{"/srv"})
+}
+
 func TestALowerLayerOnlyNarrowsASandbox(t *testing.T) {
 	sandbox := func(keys string) string {
 		if keys == "none" {
@@ -31,6 +38,7 @@ func TestALowerLayerOnlyNarrowsASandbox(t *testing.T) {
 		{upper: ``, lower: `enabled = false`, want: &config.Sandbox{}, isRefused: true},
 		{scope: "user", upper: "none", lower: `enabled = false`, isRefused: true},
 		{scope: "user", upper: "none", lower: `write = ["/srv"]; tcp = true`, want: &config.Sandbox{Write: none, AnyTCP: true}, isRefused: true},
+		{scope: "user", upper: "none", lower: `read = ["~/.ssh"]`, want: &config.Sandbox{Read: none}, isRefused: true},
 		{scope: "user", upper: `enabled = false`, lower: `write = ["/srv"]`, want: &config.Sandbox{Write: []string{"/srv"}}},
 	} {
 		t.Run(c.upper+" above "+c.lower, func(t *testing.T) {

@@ -112,6 +112,22 @@ func TestAProgramThatItsSandboxCanRewriteOpensNoOtherFile(t *testing.T) {
 	})
 }
 
+func TestOnlyAShimOfMiseReadsItsSettings(t *testing.T) {
+	onEachKernel(t, func(t *testing.T) {
+		home := folderWith(t, ".config/mise/config.toml .local/share/mise/shims/f .tool-versions project/f")
+		cat := expect.Value(os.ReadFile("/bin/cat"))(t)
+		expect.OK(t, os.WriteFile(home+"/project/mise", cat, 0o700))
+		expect.OK(t, os.Symlink(home+"/project/mise", home+"/.local/share/mise/shims/cat"))
+		read := func(program string) error {
+			cmd := exec.Command(home+program, in(home, "@.config/mise/config.toml", "@.tool-versions")...)
+			cmd.Env, cmd.Dir = []string{"HOME=" + home}, home+"/project"
+			return Run(t.Context(), cmd, &sdk.Sandbox{}, Options{})
+		}
+		expect.OK(t, read("/.local/share/mise/shims/cat"))
+		expect.Error(t, read("/project/mise"), nil, "exit status 1")
+	})
+}
+
 func TestAProgramIsFoundThroughALinkInAHiddenFolder(t *testing.T) {
 	onEachKernel(t, func(t *testing.T) {
 		dir := folderWith(t, "hidden/secret")

@@ -83,7 +83,8 @@ var attempts = map[string]func(target, other string) error{
 	"tls": func(address, site string) error {
 		return failed(tls.Dial("tcp", address, &tls.Config{ServerName: site, InsecureSkipVerify: true}))
 	},
-	"http": askTwice,
+	"http":      askTwice,
+	"websocket": func(address, _ string) error { return switchProtocols(address) },
 	"fastopen": func(address, _ string) error { // It connects with no call of connect.
 		to := netip.MustParseAddrPort(address)
 		fd, _ := syscall.Socket(syscall.AF_INET, syscall.SOCK_STREAM, 0)
@@ -143,7 +144,20 @@ func serveOneself(network, address string) error {
 	return greeted(network, l.Addr().String())
 }
 
-// askTwice asks one connection for its own site, and then for another.
+// switchProtocols expects a server that sends back all that it gets.
+func switchProtocols(address string) error {
+	conn, err := net.Dial("tcp", address)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	const frame = "\x81\x02hi"
+	fmt.Fprintf(conn, "GET / HTTP/1.1\r\nHost: %s\r\nUpgrade: websocket\r\n\r\n%s", address, frame)
+	said, err := bufio.NewReader(conn).ReadString(frame[0])
+	return errors.Join(err, expectThat(strings.HasSuffix(said, "\r\n\r\n"+frame[:1])))
+}
+
+// askTwice asks one connection for its own site, and then for another. The server ignores the wish to switch.
 func askTwice(address, site string) error {
 	conn, err := net.Dial("tcp", address)
 	if err != nil {
@@ -152,7 +166,7 @@ func askTwice(address, site string) error {
 	defer conn.Close()
 	answers := bufio.NewReader(conn)
 	for _, host := range []string{address, site} {
-		fmt.Fprintf(conn, "POST / HTTP/1.1\r\nHost: %s\r\nContent-Length: 4\r\n\r\nbody", host)
+		fmt.Fprintf(conn, "PROPFIND / HTTP/1.1\r\nHost: %s\r\nUpgrade: x\r\nContent-Length: 4\r\n\r\nbody", host)
 		response, err := http.ReadResponse(answers, nil)
 		if err != nil {
 			return err

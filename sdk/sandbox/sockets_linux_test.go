@@ -101,6 +101,20 @@ func TestPortsLimitHostsFurther(t *testing.T) {
 	})
 }
 
+func TestAWebSocketsFramesFollowItsRequest(t *testing.T) {
+	onEachKernel(t, func(t *testing.T) {
+		l := expect.Value(net.Listen("tcp", "127.0.0.1:0"))(t)
+		defer l.Close()
+		go func() {
+			if conn, err := l.Accept(); err == nil {
+				_, _ = io.Copy(conn, conn)
+				_ = conn.Close()
+			}
+		}()
+		startProbe(t, &sdk.Sandbox{Hosts: []string{l.Addr().String()}, AnyTCP: true}, Options{}).can("websocket " + l.Addr().String())
+	})
+}
+
 func TestAConnectionCannotAskForASecondSite(t *testing.T) {
 	onEachKernel(t, func(t *testing.T) {
 		echo := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { _, _ = io.Copy(w, r.Body) })

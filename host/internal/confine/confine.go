@@ -30,16 +30,16 @@ func Grants(block *config.Sandbox, abs func(string) string) *sdk.Sandbox {
 		return nil
 	}
 	s := &sdk.Sandbox{TCP: block.TCP, AnyTCP: block.AllowsAnyPort(), Hosts: block.Hosts}
-	all := func(paths []string) (grants []string) {
-		for _, path := range paths {
-			// Desktop programs start their servers in the root folder, which is no project.
-			if grant := abs(path); grant != "/" || !config.InProject(path) {
-				grants = append(grants, grant)
-			}
+	for i, path := range slices.Concat(block.Read, block.Write) {
+		grant, isProject := abs(path), config.InProject(path)
+		switch {
+		case isProject && currentUser().isNoProject(grant):
+		case i < len(block.Read), isProject && currentUser().isSharedByPrograms(grant):
+			s.Read = append(s.Read, grant)
+		default:
+			s.Write = append(s.Write, grant)
 		}
-		return grants
 	}
-	s.Read, s.Write = all(block.Read), all(block.Write)
 	return s
 }
 
@@ -79,7 +79,7 @@ func (site Site) protect(s *sdk.Sandbox, project string) error {
 		}
 	}
 	user := currentUser()
-	s.Hidden = append(s.Hidden, user.Credentials()...)
+	s.Hidden = append(s.Hidden, user.withLinksIn(user.Credentials())...)
 	s.Guarded = append(s.Guarded, user.whatRunsOutside(s.Write)...)
 	s.ReadOnly = slices.Concat(trusted, whatProjectsRun(append([]string{project}, s.Write...)))
 	s.Isolated = holdsAny(s.Write, trusted)

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mooring/mooring/internal/fspath"
 	"github.com/mooring/mooring/internal/secret/environ"
 	"github.com/mooring/mooring/sdk"
 )
@@ -52,19 +53,37 @@ func (e Entry) abs(path string) string {
 
 // find returns the path of a program that lies beside the launcher, or else on the entry's PATH.
 func (e Entry) find(program, launcher string) (string, error) {
-	folders := filepath.SplitList(getenv(e.Command.Env, "PATH"))
-	if filepath.Base(launcher) != launcher {
+	folders := e.searchPath()
+	if filepath.Base(launcher) != launcher && !e.canWrite(filepath.Dir(launcher)) {
 		folders = slices.Insert(folders, 0, filepath.Dir(launcher))
 	}
 	for _, folder := range folders {
-		if folder == "" { // It means the working folder, which nobody intends.
-			continue
-		}
 		if path, err := exec.LookPath(filepath.Join(e.abs(folder), program)); err == nil {
 			return path, nil
 		}
 	}
 	return "", fmt.Errorf("%s was not found in the server's PATH: install it, or give the command's full path", program)
+}
+
+// searchPath returns the entry's PATH without the folders that its sandbox can write. A program
+// that the server had put there would run with a step's access, and so with the user's tokens.
+func (e Entry) searchPath() []string {
+	return slices.DeleteFunc(filepath.SplitList(getenv(e.Command.Env, "PATH")), func(folder string) bool {
+		return folder == "" || e.canWrite(folder) // An empty one means the working folder, which nobody intends.
+	})
+}
+
+func (e Entry) canWrite(folder string) bool {
+	if !e.isConfined() {
+		return false
+	}
+	holds := func(paths []string, place string) bool {
+		return slices.ContainsFunc(paths, func(path string) bool { return fspath.Within(place, fspath.Target(path)) })
+	}
+	target, links := fspath.Follow(e.abs(folder))
+	return slices.ContainsFunc(append(links, target), func(place string) bool {
+		return holds(e.Command.Sandbox.Write, place) && !holds(e.Command.Sandbox.Guarded, place)
+	})
 }
 
 func getenv(env []string, name string) string {

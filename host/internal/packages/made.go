@@ -8,6 +8,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"time"
 )
@@ -25,10 +26,9 @@ type madeFiles struct {
 func findMade(dir, code string, isMade func(name string, changed time.Time) bool) madeFiles {
 	made := madeFiles{dir: dir, code: code}
 	walkFiles(dir, code, func(name string, file fs.DirEntry) {
-		if isCode(name) {
-			return
-		}
-		if info, err := file.Info(); err == nil && isMade(name, info.ModTime()) {
+		const anyoneRuns = 0o111
+		info, err := file.Info()
+		if err == nil && !isCode(name) && info.Mode()&anyoneRuns == 0 && isMade(name, info.ModTime()) {
 			if made.names = append(made.names, name); info.ModTime().After(made.newest) {
 				made.newest = info.ModTime()
 			}
@@ -42,7 +42,21 @@ func isCode(name string) bool {
 	case ".js", ".mjs", ".cjs", ".node", ".py", ".pyc", ".pyd", ".pth", ".so":
 		return true
 	}
-	return path.Base(name) == "package.json" || name == ".package-lock.json"
+	// A node_modules holds only packages, and a .bin only programs.
+	folder := path.Base(path.Dir(name))
+	return path.Base(name) == "package.json" || name == ".package-lock.json" ||
+		folder == "node_modules" || folder == ".bin"
+}
+
+// shadowsCode reports whether Node.js would load a file of this name in place of one that a package has come with.
+func shadowsCode(name string, shipped map[string]bool) bool {
+	stem := strings.TrimSuffix(name, ".json")
+	for ending := range strings.FieldsSeq("/package.json /index.js /index.json .node") {
+		if shipped[name+ending] || shipped[stem+ending] {
+			return true
+		}
+	}
+	return shipped[name+".js"] || shipped[name+".json"]
 }
 
 // walkFiles visits each regular file in the folder code below dir, and follows no link out of dir.
@@ -77,7 +91,7 @@ func (m madeFiles) copyInto(to *os.Root, shipped map[string]bool) error {
 	}
 	defer from.Close()
 	for _, name := range m.names {
-		if shipped[name] {
+		if shipped[name] || shadowsCode(name, shipped) {
 			continue
 		}
 		// A server that still runs may have removed a temporary file since it was found.

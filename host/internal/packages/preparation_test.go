@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -23,10 +24,15 @@ type fakeManager struct {
 	manager
 	// during, unless nil, is called in the middle of an install.
 	during func() error
+	// hasModule adds the file util.js.
+	hasModule bool
 }
 
 func (f fakeManager) install(_ context.Context, w *workshop, _ *lockfile.Package) (layout, error) {
 	err := errors.Join(os.Mkdir(filepath.Join(w.dir, "code"), 0o700), w.write("code/shipped.txt", []byte(w.dir)))
+	if f.hasModule {
+		err = errors.Join(err, w.write("code/util.js", nil))
+	}
 	if f.during != nil {
 		err = errors.Join(err, f.during())
 	}
@@ -77,6 +83,29 @@ func TestFilesFollowTheServerAtItsFirstRealStart(t *testing.T) {
 
 	expect.Written(t, next+"/graph", "latest")
 	expect.Equal(t, expect.File(t, start(t, p, "old")+"/graph"), "latest")
+}
+
+func TestNothingThatWouldRunFollowsTheServer(t *testing.T) {
+	p := newPreparation(t)
+	p.manager = fakeManager{hasModule: true}
+	old := start(t, p, "old")
+	expect.OK(t, errors.Join(os.Mkdir(old+"/node_modules", 0o700), os.Mkdir(old+"/.bin", 0o700)))
+	for _, name := range []string{"graph", "util", "node_modules/dependency", ".bin/node"} {
+		expect.Written(t, filepath.Join(old, name), "")
+		expect.OK(t, os.Chmod(filepath.Join(old, name), 0o600))
+	}
+	next := start(t, p, "next")
+	want := []string{filepath.Join(next, "graph"), filepath.Join(next, "shipped.txt"), filepath.Join(next, "util.js")}
+	expect.Equal(t, below(next, "*"), want)
+}
+
+func TestNoManagerIsTakenFromAFolderThatTheSandboxCanWrite(t *testing.T) {
+	home := t.TempDir()
+	planted, guarded, other := filepath.Join(home, "project"), filepath.Join(home, ".nvm"), t.TempDir()
+	path := strings.Join([]string{planted, guarded, other, "relative"}, string(filepath.ListSeparator))
+	sandbox := &sdk.Sandbox{Write: []string{home}, Guarded: []string{guarded}}
+	e := Entry{Command: &sdk.Command{Dir: home, Env: []string{"PATH=" + path}, Sandbox: sandbox}}
+	expect.Equal(t, e.searchPath(), []string{guarded, other})
 }
 
 func TestNoFileLeavesASandboxOrAPerson(t *testing.T) {

@@ -95,7 +95,7 @@ func (u uv) otherPythons() (folders []string) {
 	if chosen := lastValue(u.request.choices, "python"); filepath.IsAbs(chosen) {
 		folders = append(folders, pythonInstallation(chosen))
 	}
-	for _, folder := range filepath.SplitList(getenv(u.entry.Command.Env, "PATH")) {
+	for _, folder := range u.entry.searchPath() {
 		for _, program := range below(folder, "python3*") {
 			folders = append(folders, pythonInstallation(program))
 		}

@@ -77,7 +77,9 @@ func (w *workshop) environment(s step) []string {
 		return withVariables(w.entry.OwnEnv, s.access.variables...)
 	}
 	env := variablesWhere(w.entry.Command.Env, func(name string) bool { return !strings.HasPrefix(name, "XDG_") })
-	return withVariables(withVariables(env, "HOME="+w.scratch, "TMPDIR="+w.scratch), s.access.variables...)
+	path := strings.Join(w.entry.searchPath(), string(filepath.ListSeparator))
+	env = withVariables(env, "HOME="+w.scratch, "TMPDIR="+w.scratch, "PATH="+path)
+	return withVariables(env, s.access.variables...)
 }
 
 func (w *workshop) learnSecrets(a access) {

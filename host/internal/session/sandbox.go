@@ -94,24 +94,45 @@ func (c *conn) describeRefusals(hosts []string) string {
 	return c.opts.Redactor.String(fmt.Sprintf(advice, strings.Join(hosts, ", "), strings.Join(words, " ")))
 }
 
-// blameSandbox adds to a call's failure the hosts that were refused while it ran.
+// blameSandbox adds to a call's failure the hosts that were refused while it ran. If the
+// failure is about a file, it adds how to grant one.
 func (c *conn) blameSandbox(result Result, err error, refusedBefore uint64) (Result, error) {
-	if c.refusals.count.Load() == refusedBefore {
+	var advice string
+	switch {
+	case c.opts.Sandbox == nil || err == nil && !result.Fields.True("isError"):
+		return result, err
+	case c.refusals.count.Load() != refusedBefore:
+		advice = c.describeRefusals(c.refusals.since(refusedBefore))
+	case saysNoAccess(string(result.Raw)) || err != nil && saysNoAccess(redact.WithoutOutput(err)):
+		advice = c.opts.Sandbox.describePaths()
+	default:
 		return result, err
 	}
-	advice := c.describeRefusals(c.refusals.since(refusedBefore))
 	if answer, ok := errors.AsType[*jsonrpc.Error](err); ok { // A client is passed this error, and not its text.
 		return result, &jsonrpc.Error{Code: answer.Code, Message: answer.Message + "; " + advice, Data: answer.Data}
 	} else if err != nil {
 		return result, adviceError{err, advice}
 	}
 	content, err := rawjson.ParseArray(result.Fields.Get("content"))
-	if err == nil && result.Fields.True("isError") {
+	if err == nil {
 		text := rawjson.Object{}.With("type", rawjson.Quote("text")).With("text", rawjson.Quote("Mooring: "+advice))
 		result.Fields = result.Fields.With("content", rawjson.Array(append(content, text.Bytes())))
 		result.Raw = result.Fields.Bytes()
 	}
 	return result, nil
+}
+
+// saysNoAccess knows how Node.js, Python and Go word the errors that a sandbox gives for a file.
+func saysNoAccess(text string) bool {
+	signs := []string{"EACCES", "EROFS", "[Errno 13]", "[Errno 30]", ": permission denied", ": read-only file system"}
+	return slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(text, sign) })
+}
+
+func (s *Sandbox) describePaths() string {
+	if s.Command == "" {
+		return `with scope = "user" it can write only to its own home; to change that, give it a sandbox block`
+	}
+	return "it runs in a sandbox; if it lacks a path, run: " + s.Command + " --read PATH, or --write PATH"
 }
 
 // explainStart says of a server which did not start that it has a sandbox, and what that has refused.
@@ -120,14 +141,10 @@ func (c *conn) explainStart(err error) error {
 	if sandbox == nil || errors.Is(err, errNotEnforced) {
 		return err
 	}
-	switch refused := c.refusals.since(0); {
-	case refused != nil:
+	if refused := c.refusals.since(0); refused != nil {
 		return adviceError{err, c.describeRefusals(refused)}
-	case sandbox.Command == "":
-		return adviceError{err, `with scope = "user" it can write only to its own home; ` +
-			"to change that, give it a sandbox block"}
 	}
-	return adviceError{err, "it runs in a sandbox; if it lacks a path, run: " + sandbox.Command + " --read PATH"}
+	return adviceError{err, sandbox.describePaths()}
 }
 
 // An adviceError keeps a quotation of the server's output at the end of its text.

@@ -26,7 +26,7 @@ func forward(outside upstream, inside *net.TCPConn, to destination) (err error) 
 	case len(first) == 0:
 	case first[0] == tlsHandshake:
 		err = forwardHello(outside, sent, to)
-	case outside.proxy != nil || startsRequest(sent):
+	case to.port == httpPort || startsRequest(sent):
 		err = forwardRequests(outside, sent, limited, to)
 	}
 	if err == nil {
@@ -61,25 +61,31 @@ type readOnly struct {
 func (c readOnly) Read(b []byte) (int, error) { return c.reader.Read(b) }
 func (readOnly) Write(b []byte) (int, error)  { return len(b), nil }
 
-// startsRequest waits for more bytes only while they could still begin an HTTP request.
+// startsRequest waits for more bytes only while they could still begin an HTTP request: a method, and then a target.
 func startsRequest(sent *bufio.Reader) bool {
-	methods := []string{"GET /", "HEAD /", "POST /", "PUT /", "PATCH /", "DELETE /", "OPTIONS /", "GET http://"}
+	const longestMethod = 20
+	targets := []string{"/", "http://", "https://"}
 	for n := 1; ; n++ {
 		start, err := sent.Peek(n)
-		mayBe := func(method string) bool { return strings.HasPrefix(method, string(start)) }
-		if err != nil || !slices.ContainsFunc(methods, mayBe) {
+		method, target, hasTarget := strings.Cut(string(start), " ")
+		isMethod := len(method) <= longestMethod && strings.Trim(method, "ABCDEFGHIJKLMNOPQRSTUVWXYZ-") == ""
+		mayBe := func(known string) bool { return strings.HasPrefix(known, target) }
+		if err != nil || !isMethod || !slices.ContainsFunc(targets, mayBe) {
 			return false
-		} else if slices.Contains(methods, string(start)) {
+		} else if hasTarget && slices.Contains(targets, target) {
 			return true
 		}
 	}
 }
 
-// forwardRequests returns nil when no more requests follow, as after a switch to another protocol.
+// startsFrame is true of the first byte of a WebSocket's frame, with which no HTTP request can begin.
+func startsFrame(first byte) bool { return first >= 0x80 || first == 1 || first == 2 }
+
+// forwardRequests returns nil when no more requests follow, as after a switch to WebSocket.
 // limited is what sent reads from.
 func forwardRequests(outside upstream, sent *bufio.Reader, limited *io.LimitedReader, to destination) error {
-	for {
-		if _, err := sent.Peek(1); errors.Is(err, io.EOF) {
+	for mayHaveSwitched := false; ; {
+		if next, err := sent.Peek(1); errors.Is(err, io.EOF) || err == nil && mayHaveSwitched && startsFrame(next[0]) {
 			return nil
 		} else if err != nil {
 			return err
@@ -96,7 +102,8 @@ func forwardRequests(outside upstream, sent *bufio.Reader, limited *io.LimitedRe
 		if _, has := request.Header["User-Agent"]; !has {
 			request.Header.Set("User-Agent", "") // or package http would add its own
 		}
-		if err := outside.send(request, to); err != nil || request.Header.Get("Upgrade") != "" {
+		mayHaveSwitched = request.Header.Get("Upgrade") != ""
+		if err := outside.send(request, to); err != nil {
 			return err
 		}
 	}

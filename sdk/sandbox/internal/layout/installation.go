@@ -1,7 +1,6 @@
 package layout
 
 import (
-	"cmp"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -9,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/mooring/mooring/internal/fspath"
-	"github.com/mooring/mooring/internal/secret/environ"
 )
 
 // A prefix is a kind of folder in whose bin a program is installed. Its marker and parts are globs.
@@ -17,7 +15,7 @@ type prefix struct{ marker, parts string }
 
 // prefixes names only the parts that hold code, since a prefix may be a folder such as ~/.local.
 var prefixes = [...]prefix{
-	{"conda-meta", "bin lib lib64 libexec share ssl etc"},
+	{"conda-meta", "bin lib lib64 libexec share ssl"},
 	{"pyvenv.cfg", "bin lib lib64 pyvenv.cfg"},
 	{"lib/python[23]*/os.py", "bin lib"},
 	{"lib/python[23]*/site-packages", "lib/python[23]*"},
@@ -33,7 +31,7 @@ var managers = [...]prefix{
 }
 
 // installationOf returns the folders that hold the code of the program at a place, whose folder has no link in it.
-func installationOf(place string, env []string) (parts []string) {
+func installationOf(place string) (parts []string) {
 	if before, _, isInPackage := strings.Cut(place, "/node_modules/"); isInPackage {
 		parts = append(parts, before+"/node_modules")
 	}
@@ -51,19 +49,8 @@ func installationOf(place string, env []string) (parts []string) {
 			parts = append(parts, matches(root, glob)...)
 		}
 	}
-	if filepath.Base(place) == "mise" {
-		parts = append(parts, miseSettings(env))
-	}
 	// A server that can write its own installation could have put a link there.
 	return slices.DeleteFunc(parts, func(part string) bool { return fspath.Target(part) != part })
-}
-
-// miseSettings returns the file that says which version each of mise's shims stands for.
-func miseSettings(env []string) string {
-	lookup := environ.LookupIn(env)
-	folder, _ := lookup("MISE_CONFIG_DIR")
-	home, _ := lookup("HOME")
-	return filepath.Join(cmp.Or(folder, filepath.Join(home, ".config", "mise")), "config.toml")
 }
 
 func matches(root, glob string) []string {

@@ -31,13 +31,17 @@ func (p *planner) reachable(program Program) []string {
 	}
 	var paths []string
 	for _, file := range program.files() {
-		if !isFixed && !isInterpreter(fspath.Target(file)) {
+		target := fspath.Target(file)
+		if !isFixed && !isInterpreter(target) {
 			continue
 		}
 		for _, place := range placesOf([]string{file}) {
-			paths = append(paths, installationOf(place, program.Env)...)
+			paths = append(paths, installationOf(place)...)
 		}
-		paths = append(paths, fspath.Target(file))
+		paths = append(paths, target)
+		if isShimOfMise(file, program.Env) {
+			paths = append(paths, miseSettings(program)...)
+		}
 	}
 	slices.Sort(paths)
 	return slices.DeleteFunc(slices.Compact(paths), isHidden)

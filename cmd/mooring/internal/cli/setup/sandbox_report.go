@@ -72,16 +72,21 @@ func warnOfUnsaved(env *command.Env, files []string) {
 	}
 }
 
-// warnOfFixedFolder names each granted folder in which the server can make no file, since the folder holds hidden ones.
+// warnOfFixedFolder names each granted folder in which the server can make no file, with the reason.
 func warnOfFixedFolder(env *command.Env, cfg *config.Config, s *config.Sandbox) {
 	home, _ := os.UserHomeDir()
-	holdingHidden := []string{fspath.Target(home), fspath.Target(filepath.Dir(cfg.Path))}
 	paths := config.Resolver{Dir: cfg.Dir, Project: control.WorkingDir()}
+	// Each has a name that the folder around it must keep from the server, whether or not the file exists.
+	protected := []string{filepath.Join(home, ".ssh"), cfg.Path, cfg.Abs(cfg.VariablesFile)}
+	for _, server := range cfg.Servers {
+		protected = append(protected, paths.Abs(server.EnvFile))
+	}
 	for _, grant := range s.Write {
-		if folder := fspath.Target(paths.Abs(grant)); slices.Contains(holdingHidden, folder) {
-			const message = "%s holds files that stay hidden, " +
-				"so the server can make new files only in the folders below it"
-			env.Stderr.Warn(message, printable.Line(folder, 4096))
+		folder := fspath.Target(paths.Abs(grant))
+		isInIt := func(path string) bool { return path != "" && fspath.Within(fspath.Target(path), folder) }
+		if i := slices.IndexFunc(protected, isInIt); i >= 0 {
+			const message = "to protect %s, the server can make no file directly in %s, only in the folders below it"
+			env.Stderr.Warn(message, printable.Line(protected[i], 4096), printable.Line(folder, 4096))
 		}
 	}
 }
