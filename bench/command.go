@@ -17,7 +17,7 @@ func (b *bench) command() {
 	}
 	args := []string{"-c", b.file("call.hcl", entry("s")), "call", "s_echo0", "bytes=100"}
 	ours := run(built("mooring"), args...)
-	theirs := run(fromNPM("mcporter"), "--config", b.file("mcporter.json", fmt.Sprintf(`{"mcpServers":{"s":{"command":%q}},"imports":[]}`, built("echo"))), "call", "s.echo0", "bytes=100")
+	theirs := run(fromNPM("mcporter"), "--config", b.file("mcporter.json", fmt.Sprintf(`{"mcpServers":{"s":{"command":%q}},"imports":[]}`, built("echo-server"))), "call", "s.echo0", "bytes=100")
 	compare("One call from the command line, start to exit", "ms", latency("Mooring", ours, small, time.Millisecond), latency("mcporter", theirs, small, time.Millisecond))
 	if *release == "" {
 		return

@@ -19,7 +19,7 @@ import (
 
 func (b *bench) stdio() {
 	tools := b.open(entry("s"))
-	ours, theirs, pipe := raw(tools), b.goSDK(&mcp.CommandTransport{Command: exec.Command(built("echo"))}), b.barePipe()
+	ours, theirs, pipe := raw(tools), b.goSDK(&mcp.CommandTransport{Command: exec.Command(built("echo-server"))}), b.barePipe()
 	decoded := func(_, size int) int {
 		result := must(must(tools.Call(context.Background(), "s_echo0", arguments(size))).Decode())
 		return len(result.Content[0].(*mcp.TextContent).Text)
@@ -38,7 +38,7 @@ func (b *bench) stdio() {
 }
 
 func (b *bench) http() {
-	url := b.address(built("echo"), "-http")
+	url := b.address(built("echo-server"), "-http")
 	ours := raw(b.open(fmt.Sprintf("server \"s\" {\nurl = %q\nheaders = { Authorization = \"Bearer a-token-for-s\" }\n}", url)))
 	pooled := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: crowd}} // The default keeps two, which would be unfair.
 	compare("Library, Streamable HTTP, 32 callers", "calls a second",
@@ -83,7 +83,7 @@ func callFrame(id int, tool string, size int) []byte {
 
 // barePipe parses nothing: a caller writes a line and takes the next one that comes.
 func (b *bench) barePipe() caller {
-	cmd := exec.Command(built("echo"))
+	cmd := exec.Command(built("echo-server"))
 	in, out := must(cmd.StdinPipe()), bufio.NewReaderSize(must(cmd.StdoutPipe()), 2*large)
 	b.start(cmd)
 	var reading sync.Mutex

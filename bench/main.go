@@ -95,7 +95,7 @@ func (b *bench) address(program string, args ...string) string {
 // entry has a filter and a secret, so that policy and redaction have work to do.
 func entry(name string, args ...string) string {
 	return fmt.Sprintf("server %q {\ncommand = %q\nargs = [%s]\nenv = { API_TOKEN = \"a-token-for-%[1]s\" }\ntools { exclude = [\"/^admin_/\"] }\n}\n",
-		name, built("echo"), strings.Join(args, ", "))
+		name, built("echo-server"), strings.Join(args, ", "))
 }
 
 func (b *bench) file(name, content string) string {

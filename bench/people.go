@@ -30,7 +30,7 @@ type service struct {
 }
 
 func (b *bench) people() {
-	url := b.address(built("echo"), "-http", "-login", "-tools=20")
+	url := b.address(built("echo-server"), "-http", "-login", "-tools=20")
 	many := b.service(url, population)
 	signedIn, one := many.memory(), b.service(url, 1)
 	next := 0

@@ -23,7 +23,7 @@ func (b *bench) serve() {
 		address := must(url.Parse(b.address(built(program), args...))).Host
 		return endpoint{name, b.sessions(address, "echo0"), b.latest}
 	}
-	all := []endpoint{ours, peer("mcp-go proxy", "mcpgo", built("echo")), peer("go-sdk proxy", "proxy", built("echo")), b.nodeProxy(), peer("bare handler", "echo", "-http")}
+	all := []endpoint{ours, peer("mcp-go proxy", "mcpgo", built("echo-server")), peer("go-sdk proxy", "proxy", built("echo-server")), b.nodeProxy(), peer("bare handler", "echo-server", "-http")}
 	compareUnderLoad("serve --listen, 32 callers", all...)
 	alone := func(size int, unit time.Duration) (contenders []contender) {
 		for _, e := range all {
@@ -45,7 +45,7 @@ func (b *bench) serve() {
 func (b *bench) nodeProxy() endpoint {
 	address := freeAddress()
 	_, port, _ := net.SplitHostPort(address)
-	b.start(exec.Command(fromNPM("mcp-proxy"), "--host", "127.0.0.1", "--port", port, "--server", "stream", "--no-eventStore", built("echo")))
+	b.start(exec.Command(fromNPM("mcp-proxy"), "--host", "127.0.0.1", "--port", port, "--server", "stream", "--no-eventStore", built("echo-server")))
 	return endpoint{"mcp-proxy", b.sessions(address, "echo0"), b.latest}
 }
 

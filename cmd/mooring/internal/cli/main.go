@@ -84,7 +84,7 @@ func newRoot(env *command.Env, args []string) *cobra.Command {
 	})
 	env.AddFlags(root.PersistentFlags())
 	root.AddCommand(serve.Commands(env)...)
-	// An agent runs a serve for each of its entries, and each would keep the other commands in memory.
+	// An agent starts one "mooring serve" for each of its entries. Leaving out the other commands keeps those small.
 	if len(args) == 0 || args[0] != "serve" {
 		root.AddCommand(slices.Concat(
 			use.Commands(env), past.Commands(env), setup.Commands(env), plugin.Commands(env))...)

@@ -29,7 +29,7 @@ const (
 	workerWait     = 2 * time.Second
 )
 
-// If so many workers have gone within this time, the next would go too.
+// After this many workers have gone within this time, the process stops looking for one and serves alone.
 const maxWorkersGone, workersGoneWithin = 5, 10 * time.Second
 
 // A stream is what serve --stdio speaks MCP on.
@@ -47,6 +47,8 @@ type attachment struct {
 	lastPlace control.Place
 	// gone has the times at which workers have lately gone.
 	gone []time.Time
+	// startFailure is why a worker has just failed to start, so that the next try need not wait for the same.
+	startFailure error
 	// own is set once this process runs the servers itself.
 	own *ownDaemon
 }
@@ -74,8 +76,10 @@ func (at *attachment) findWithoutConfig(ctx context.Context) relay.Worker {
 	}
 	worker, isAbsent := at.dialRunning(ctx, places)
 	// A person who types the command may have to be asked for trust, so only an agent's entry goes on.
-	if isAbsent && at.flags.Agent != "" && isRegular(places.Main) && ownworker.Start(ctx, places) == nil {
-		worker, _ = at.dialRunning(ctx, places)
+	if isAbsent && at.flags.Agent != "" && isRegular(places.Main) {
+		if at.startFailure = ownworker.Start(ctx, places); at.startFailure == nil {
+			worker, _ = at.dialRunning(ctx, places)
+		}
 	}
 	return worker
 }
@@ -108,7 +112,7 @@ func (at *attachment) find(ctx context.Context, cfg *config.Config) (relay.Worke
 		if err != nil {
 			return nil, cannotStart(err)
 		}
-		client.Stamp = control.StampOf(cfg)
+		client.Stamp = control.StampOf(cfg) // The lock may have changed since the last try.
 		worker, err = at.dial(ctx, client, places)
 		// A worker that was just leaving is followed by another, which a second client may have started already.
 		// So only a worker that has refused twice, and still listens, is taken at its word.
@@ -118,13 +122,21 @@ func (at *attachment) find(ctx context.Context, cfg *config.Config) (relay.Worke
 		} else if starts == maxStarts {
 			return nil, cannotStart(errors.New("it ends at once"))
 		}
-		if err := ownworker.Start(ctx, places); err != nil {
+		if err := at.startWorker(ctx, places); err != nil {
 			return nil, cmp.Or(context.Cause(ctx), cannotStart(err))
 		}
 	}
 }
 
 const maxStarts = 3
+
+func (at *attachment) startWorker(ctx context.Context, places layers.Places) error {
+	if failure := at.startFailure; failure != nil {
+		at.startFailure = nil
+		return failure
+	}
+	return ownworker.Start(ctx, places)
+}
 
 func cannotStart(cause error) error {
 	const text = "no worker could start, so this process starts the servers: "

@@ -1,4 +1,4 @@
-// Command echo is an MCP server that costs next to nothing, so that a benchmark
+// Command echo-server is an MCP server that costs next to nothing, so that a benchmark
 // measures its clients. Each tool returns as many bytes of text as it is asked for.
 package main
 
