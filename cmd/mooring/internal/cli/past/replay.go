@@ -54,12 +54,11 @@ func (c *replay) run(ctx context.Context, env *command.Env, _ []string) error {
 		return err
 	}
 	judge := &replayer{trial: trial, tokens: daemon.TokensOf(cfg), report: newReplayReport(env.JSON)}
+	judge.period = c.lines.since
 	sorted := inTimeOrder{next: func(line *audit.Line) error { return judge.replay(ctx, line) }}
 	read := 0
 	err = reader.All(untilDone(ctx, func(e *audit.Entry) error {
-		if read++; !c.lines.since.has(&e.Line) {
-			return nil
-		}
+		read++
 		return sorted.add(e.Line)
 	}))
 	if err != nil {

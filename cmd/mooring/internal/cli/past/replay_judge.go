@@ -21,6 +21,8 @@ type replayer struct {
 	trial *host.Trial
 	// tokens are the config's client blocks.
 	tokens []gateway.Token
+	// period has the calls that are reported. Those before it are judged too, for their rates and labels.
+	period since
 	report *replayReport
 }
 
@@ -30,7 +32,7 @@ func (r *replayer) replay(ctx context.Context, line *audit.Line) error {
 		return nil
 	}
 	now, err := r.judge(ctx, line)
-	if err != nil {
+	if err != nil || !r.period.has(line) {
 		return err
 	}
 	// An older line does not say whether its rule denied the call, or a person whom that rule had asked.
