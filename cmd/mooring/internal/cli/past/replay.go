@@ -42,7 +42,7 @@ func (c *replay) run(ctx context.Context, env *command.Env, _ []string) error {
 	if err != nil {
 		return err
 	}
-	reader, err := c.open(env)
+	reader, folder, err := c.open(env)
 	if err != nil {
 		return err
 	}
@@ -54,7 +54,7 @@ func (c *replay) run(ctx context.Context, env *command.Env, _ []string) error {
 		return err
 	}
 	judge := &replayer{trial: trial, tokens: daemon.TokensOf(cfg), report: newReplayReport(env.JSON)}
-	judge.period = c.lines.since
+	judge.period, judge.projects = c.lines.since, projectFilesFor(env, cfg, folder)
 	sorted := inTimeOrder{next: func(line *audit.Line) error { return judge.replay(ctx, line) }}
 	read := 0
 	err = reader.All(untilDone(ctx, func(e *audit.Entry) error {
@@ -79,21 +79,25 @@ func (c *replay) run(ctx context.Context, env *command.Env, _ []string) error {
 }
 
 // open takes the latest history for a config that has none, since that config is most likely a draft.
-func (c *replay) open(env *command.Env) (*audit.Reader, error) {
-	if c.of != "" {
-		folder, err := historyAt(c.of)
-		if err == nil && folder.IsEmpty() {
+// The folder is zero for an audit log.
+func (c *replay) open(env *command.Env) (_ *audit.Reader, folder audit.Folder, err error) {
+	switch {
+	case c.lines.file != "":
+		reader, err := c.lines.open(env)
+		return reader, folder, err
+	case c.of != "":
+		if folder, err = historyAt(c.of); err == nil && folder.IsEmpty() {
 			err = errors.New("--of: no call has been made with the config " + c.of)
 		}
-		return openFolder(env, folder), err
-	}
-	if own, err := historyOf(env); err == nil && c.lines.file == "" && own.IsEmpty() {
-		if latest, found := own.Latest(); found {
-			env.Stderr.Note("This config has no history, so these are the calls of\n%s", show.Path(latest.Config))
-			return openFolder(env, latest), nil
+	default:
+		if folder, err = historyOf(env); err == nil && folder.IsEmpty() {
+			if latest, found := folder.Latest(); found {
+				env.Stderr.Note("This config has no history, so these are the calls of\n%s", show.Path(latest.Config))
+				folder = latest
+			}
 		}
 	}
-	return c.lines.open(env)
+	return openFolder(env, folder), folder, err
 }
 
 // inTimeOrder passes lines on in the order in which their calls began, since they are written as their calls end.

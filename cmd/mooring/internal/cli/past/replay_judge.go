@@ -1,6 +1,7 @@
 package past
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -22,8 +23,9 @@ type replayer struct {
 	// tokens are the config's client blocks.
 	tokens []gateway.Token
 	// period has the calls that are reported. Those before it are judged too, for their rates and labels.
-	period since
-	report *replayReport
+	period   since
+	projects *projectFiles
+	report   *replayReport
 }
 
 func (r *replayer) replay(ctx context.Context, line *audit.Line) error {
@@ -39,8 +41,10 @@ func (r *replayer) replay(ctx context.Context, line *audit.Line) error {
 	if line.Cause == "" && was == deny && now.Decision == ask && now.Rule == line.Rule {
 		was = ask
 	}
-	if now.Decision != was && now.Decision != unknown && now.Doubt != "" {
-		now = host.Ruling{Decision: unknown, Rule: now.Rule, Reason: now.Doubt}
+	if now.Decision != was && now.Decision != unknown {
+		if doubt := cmp.Or(r.projects.doubt(line, was, now.Decision), now.Doubt); doubt != "" {
+			now = host.Ruling{Decision: unknown, Rule: now.Rule, Reason: doubt}
+		}
 	}
 	r.report.add(line, was, now)
 	return nil
