@@ -69,3 +69,21 @@ func Write(projectFile string, trusted Digests) error {
 	}
 	return nil
 }
+
+// ProjectsWith returns the files of the projects in which a part of this name has been trusted.
+func ProjectsWith(part string) (projectFiles []string) {
+	state, err := folders.State()
+	if err != nil {
+		return nil
+	}
+	dir := filepath.Join(state, "trust")
+	files, _ := os.ReadDir(dir)
+	for _, file := range files {
+		data, _ := os.ReadFile(filepath.Join(dir, file.Name()))
+		var r record
+		if json.Unmarshal(data, &r) == nil && r.Version == version && r.Trusted[part] != "" {
+			projectFiles = append(projectFiles, r.Project)
+		}
+	}
+	return projectFiles
+}

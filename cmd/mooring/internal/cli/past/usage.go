@@ -55,7 +55,11 @@ func (c *usage) run(ctx context.Context, env *command.Env, _ []string) error {
 	}
 	warnOfSkipped(env, reader.Skipped)
 	if c.hide {
-		if err := checkLongEnough(src.Config(), c.lines, counts.begins); err != nil {
+		err := checkLongEnough(src.Config(), c.lines, counts.begins)
+		if err == nil && c.lines.file == "" && !c.hider.project {
+			err = checkProjects(env)
+		}
+		if err != nil {
 			return err
 		}
 	}

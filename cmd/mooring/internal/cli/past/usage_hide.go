@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -16,6 +17,7 @@ import (
 	"github.com/mooring/mooring/cmd/mooring/internal/merge"
 	"github.com/mooring/mooring/host"
 	"github.com/mooring/mooring/host/config"
+	"github.com/mooring/mooring/internal/state/trust"
 	"github.com/mooring/mooring/internal/text/printable"
 )
 
@@ -47,6 +49,19 @@ func checkLongEnough(cfg *config.Config, lines lineFlags, begins time.Time) erro
 		return nil
 	}
 	return exit.Check.Because(errors.New("nothing was hidden, since " + why))
+}
+
+// checkProjects refuses to change what all projects share, if one of them records no calls.
+func checkProjects(env *command.Env) error {
+	for _, file := range trust.ProjectsWith("history") {
+		opts := env.Config.Options()
+		opts.Folder = filepath.Dir(file)
+		if cfg, err := config.LoadLayers(opts); err == nil && cfg.History != nil && !*cfg.History {
+			const form = "nothing was hidden, since %s has history = false\nThat project may use any of the tools"
+			return exit.Check.Because(fmt.Errorf(form, show.Path(file)))
+		}
+	}
+	return nil
 }
 
 func (h hider) hide(ctx context.Context, env *command.Env, r usageReport, servers []host.ServerReport) (err error) {
