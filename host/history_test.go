@@ -112,6 +112,7 @@ func TestACauseQuotesNoArgumentAndNoServer(t *testing.T) {
 		{"s_echo", `{"deny":"` + private + `"}`}, {"s_big", "{}"},
 		{"s_echo", `{"` + private + `":1,"` + private + `":2}`},
 		{"s_die", "{}"}, {"down_echo", "{}"},
+		{"s_echo text=" + private, "{}"}, {`s_echo({"text":"` + private + `"})`, "{}"},
 	} {
 		_, err := r.try(call[0], call[1])
 		expect.Error(t, err, nil)
@@ -119,12 +120,13 @@ func TestACauseQuotesNoArgumentAndNoServer(t *testing.T) {
 	lines := r.history()
 	for i, words := range []string{
 		`the policy "host_test.quotingPolicy" denies it`, "the program's own approver did not give it",
-		"arguments were not valid", "before it answered", `server "down": `,
+		"arguments were not valid", "before it answered", `server "down": `, "no server has", "no server has",
 	} {
 		expect.Contains(t, lines[i].Cause, words)
 		expect.Lacks(t, string(expect.Value(json.Marshal(lines[i]))(t)), private)
 	}
 	expect.Equal(t, lines[4].WantedServer, "down")
+	expect.Equal(t, lines[5].Tool, "s_echo…")
 }
 
 func TestAnApprovalForTheRunNamesItsApproverInEachLine(t *testing.T) {

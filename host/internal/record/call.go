@@ -3,6 +3,7 @@ package record
 import (
 	"cmp"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/mooring/mooring/host/internal/failure"
@@ -26,6 +27,8 @@ type Call struct {
 	// line is made when it is first needed.
 	line               *audit.Line
 	inAudit, inHistory audit.Flight
+	// fullName is set for a tool that no server has, whose name in line may have been cut short.
+	fullName string
 }
 
 // An Ending is what has come of a request.
@@ -73,6 +76,9 @@ func (c *Call) End(rec *Recorder, ending Ending) *audit.Line {
 	if r.IsCall() && r.Tool == nil && !c.IsHosts && c.IsWanted(rec) {
 		lack := r.View().Lack(r.Name)
 		line.WantedServer, line.WantedTool = lack.Server, rec.dialer.Redactor.String(lack.RemoteTool)
+		if lack.RemoteTool == "" {
+			c.fullName, line.Tool = line.Tool, withoutArguments(line.Tool)
+		}
 		if errors.Is(ending.Err, failure.ErrUnknownTool) && !errors.Is(ending.Err, failure.ErrCollision) {
 			cause = r.NotOffered(lack.Reason)
 		}
@@ -82,6 +88,14 @@ func (c *Call) End(rec *Recorder, ending Ending) *audit.Line {
 	}
 	c.write(rec, ending.Shown)
 	return line
+}
+
+// withoutArguments cuts a name where arguments would begin, since a model or a script may put a whole call there.
+func withoutArguments(name string) string {
+	if at := strings.IndexAny(name, ` ({<=,"`); at >= 0 {
+		return name[:at] + "…"
+	}
+	return name
 }
 
 func (c *Call) write(rec *Recorder, shown error) {
@@ -106,6 +120,7 @@ func (c *Call) forAudit(rec *Recorder, shown error) *audit.Line {
 		return c.line
 	}
 	line := *c.line
+	line.Tool = cmp.Or(c.fullName, line.Tool)
 	line.Arguments = rec.dialer.Redactor.StrippedJSON(c.request.Arguments)
 	if shown != nil {
 		line.Error = shown.Error()
