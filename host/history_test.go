@@ -19,10 +19,12 @@ const logs = `action = "log"`
 
 func keepingHistory(o *host.Options) { o.History = true }
 
-func (r *rig) history() (lines []audit.Line) {
-	reader := audit.FolderFor(r.opts.StateDir, r.path).Reader()
+func (r *rig) history() []audit.Line { return linesIn(r.t, audit.FolderFor(r.opts.StateDir, r.path)) }
+
+func linesIn(t *testing.T, folder audit.Folder) (lines []audit.Line) {
+	reader := folder.Reader()
 	defer reader.Close()
-	expect.OK(r.t, reader.All(func(e *audit.Entry) error {
+	expect.OK(t, reader.All(func(e *audit.Entry) error {
 		lines = append(lines, e.Line)
 		return nil
 	}))
@@ -141,6 +143,27 @@ func TestAnApprovalForTheRunNamesItsApproverInEachLine(t *testing.T) {
 	lines := r.history()
 	expect.Equal(t, lines[0].ApprovedBy, "the first to answer")
 	expect.Equal(t, lines[1].ApprovedBy, "the first to answer")
+}
+
+func TestACallThatWaitsForApprovalHasALineReadyForAKill(t *testing.T) {
+	t.Parallel()
+	var r *rig
+	left := audit.FolderFor(t.TempDir(), "")
+	// A copy of the journal has no process, and so is what a kill would leave.
+	caller := host.Caller{Approver: approver(func(context.Context, sdk.Approval) (sdk.Decision, error) {
+		return sdk.Decision{Allow: true}, os.CopyFS(left.Dir, os.DirFS(audit.FolderFor(r.opts.StateDir, r.path).Dir))
+	})}
+	r = open(t, testserver.Start(t, testserver.HTTP).Entry("s", `approval = "always"`), keepingHistory).fork(caller)
+	r.call("s_echo", "")
+	summary := func(lines []audit.Line) (all []string) {
+		for _, line := range lines {
+			all = append(all, line.Tool, line.Decision, string(line.Outcome), string(line.StoppedBy))
+		}
+		return all
+	}
+	expect.Equal(t, summary(linesIn(t, left)), []string{"s_echo", "denied", "not_sent", "approval"})
+	r.Close()
+	expect.Equal(t, summary(r.history()), []string{"s_echo", "approved", "ok", ""})
 }
 
 func TestATrialJudgesWhatWasNotRecordedOnlyAsFarAsItCan(t *testing.T) {

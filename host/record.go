@@ -43,11 +43,14 @@ type CallRecord struct {
 	Context context.Context `json:"-"`
 }
 
+// NoteAsking is for the stage that waits for a person.
+func (op *operation) NoteAsking() { op.record.Asking(op.host.state.Load().recorder) }
+
 // observe gives the request its id, and starts its record and its span. finish ends both. It takes the error
 // as it arose, and as the caller gets it.
 func (op *operation) observe(ctx context.Context) (_ context.Context, finish func(_ Result, err, shown error)) {
 	h := op.host
-	op.ID = rand.Text()
+	op.ID, op.Record = rand.Text(), op
 	op.record = h.state.Load().recorder.Begin(&op.Request)
 	op.record.IsHosts = op.tools.run.isSearchTool(op.Name)
 	var span trace.Span

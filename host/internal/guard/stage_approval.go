@@ -43,6 +43,9 @@ func (stage approvalStage) approve(ctx context.Context, r *request.Request, s *f
 		_, approved := approvals.Approved.Get(key)
 		return approved && len(settled.Asks) == 0
 	}
+	if r.Record != nil && !approvedForRun() {
+		r.Record.NoteAsking()
+	}
 	// A caller that defers need never come back, so its own approver's prompts do not take turns.
 	if takesTurns := !r.Who.Defers || r.Who.Approver == nil; takesTurns && !approvedForRun() {
 		select {

@@ -27,6 +27,7 @@ type Call struct {
 	// line is made when it is first needed.
 	line               *audit.Line
 	inAudit, inHistory audit.Flight
+	isSent             bool
 	// fullName is set for a tool that no server has, whose name in line may have been cut short.
 	fullName string
 }
@@ -44,14 +45,31 @@ func (rec *Recorder) Begin(r *request.Request) Call {
 	return Call{Began: time.Now(), request: r, first: rec, labels: r.Who.Run.Seen.Now()}
 }
 
-// Sending notes that the request is about to be sent, so that it leaves a line even if this process is killed.
-func (c *Call) Sending(rec *Recorder) {
-	if !rec.IsOn() || c.line != nil {
-		return
+// Asking notes that the request waits for a person, so that it leaves a line even if this process is killed.
+func (c *Call) Asking(rec *Recorder) {
+	if rec.IsOn() && !c.isSent {
+		c.leaveTrace(rec, audit.NotSent, request.Cause{
+			By: audit.ByApproval, Words: "it needs approval, and Mooring was killed before it was sent",
+		})
 	}
+}
+
+// Sending is [Call.Asking] for a request that is about to be sent.
+func (c *Call) Sending(rec *Recorder) {
+	if rec.IsOn() && !c.isSent {
+		c.isSent = true
+		c.leaveTrace(rec, audit.Unknown, request.Cause{Words: "Mooring was killed while the call was in flight"})
+	}
+}
+
+// leaveTrace replaces the line that the call is to have if this process is killed.
+func (c *Call) leaveTrace(rec *Recorder, outcome audit.Outcome, cause request.Cause) {
+	c.inHistory.End()
+	c.inAudit.End()
+	c.inHistory, c.inAudit = audit.Flight{}, audit.Flight{}
 	c.describe(rec)
 	c.noteDecision()
-	c.line.Outcome, c.line.Cause = audit.Unknown, "Mooring was killed while the call was in flight"
+	c.line.Outcome, c.line.Cause, c.line.StoppedBy = outcome, cause.Words, cause.By
 	if rec.history != nil {
 		c.inHistory = rec.history.Begin(c.line)
 	}

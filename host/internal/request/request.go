@@ -39,7 +39,9 @@ type Request struct {
 	DryRun bool
 	// Supposed is nil for a request that is really made.
 	Supposed *Supposition
-	Settled  Settled
+	// Record, if set, is told before the request waits for approval.
+	Record  interface{ NoteAsking() }
+	Settled Settled
 }
 
 // A Supposition has the circumstances of a request that is only judged. Such a request has nil
