@@ -80,6 +80,7 @@ func endsInMidLine(f *os.File) bool {
 		return false
 	}
 	before, err := f.Stat()
+	_, _ = f.Write(nil) // On ext4 this waits for a write that is under way, however long load has stalled that.
 	time.Sleep(50 * time.Millisecond)
 	last := ending(f, 1)
 	after, laterErr := f.Stat()
