@@ -5,10 +5,12 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/mooring/mooring/internal/testing/await"
 	"github.com/mooring/mooring/internal/testing/expect"
 	"github.com/mooring/mooring/internal/testing/testissuer"
 )
@@ -40,4 +42,10 @@ func TestAServerStaysWithItsAgentUntilMooringCanUseIt(t *testing.T) {
 	expect.Equal(t, d.statusOf("claude-code").Servers, []string{"open", "tracker"})
 	d.exits(0, "logout", "tracker")
 	expect.Contains(t, d.exits(0, "logs", "tracker").stdout.String(), "a login succeeded", "a login was forgotten")
+
+	list := d.command("tools", "--no-worker", "--interactive").start().says("No browser could be opened")
+	page = regexp.MustCompile(`http://\S+authorize\S+`).FindString(list.stderr.String())
+	expect.OK(t, testissuer.Visit(t.Context(), page, "ann"))
+	await.Next(t, list.exited)
+	expect.Equal(t, strings.Count(d.exits(0, "logs", "tracker").stdout.String(), "a login succeeded"), 2)
 }

@@ -57,10 +57,23 @@ func (l *Log) path(server string) string {
 }
 
 // Tee returns a logger that also writes here, from the level at which a host logs what servers print.
-func (l *Log) Tee(opts *hclog.LoggerOptions) hclog.Logger {
+func (l *Log) Tee(opts *hclog.LoggerOptions) hclog.Logger { return tee(opts, l) }
+
+// TeeLogins is [Log.Tee] for a command whose servers' output is not kept. It writes only how logins have ended.
+func (l *Log) TeeLogins(opts *hclog.LoggerOptions) hclog.Logger { return tee(opts, logins{l}) }
+
+func tee(opts *hclog.LoggerOptions, sink hclog.SinkAdapter) hclog.Logger {
 	both := hclog.NewInterceptLogger(opts)
-	both.RegisterSink(l)
+	both.RegisterSink(sink)
 	return atLevel{both, min(opts.Level, hclog.Info)}
+}
+
+type logins struct{ log *Log }
+
+func (l logins) Accept(name string, level hclog.Level, message string, args ...any) {
+	if message == "a login succeeded" || message == "a login failed" {
+		l.log.Accept(name, level, message, args...)
+	}
 }
 
 type atLevel struct {

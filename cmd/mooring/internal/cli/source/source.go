@@ -12,6 +12,7 @@ import (
 	"github.com/mooring/mooring/cmd/mooring/internal/cli/command"
 	"github.com/mooring/mooring/cmd/mooring/internal/cli/person"
 	"github.com/mooring/mooring/cmd/mooring/internal/control"
+	"github.com/mooring/mooring/cmd/mooring/internal/serverlog"
 	"github.com/mooring/mooring/host"
 	"github.com/mooring/mooring/host/config"
 )
@@ -69,6 +70,9 @@ func (s *Source) openOwn(ctx context.Context, req control.Request) (err error) {
 		return err
 	}
 	opts := s.env.HostOptions(hclog.Error)
+	if log, err := serverlog.For(s.cfg.Path); err == nil && s.Caller.Login != nil {
+		opts.Logger = log.TeeLogins(s.env.LoggerOptions(hclog.Error))
+	}
 	opts.Caller, opts.Session = s.Caller, req.Session()
 	opts.Servers, opts.History = req.Covers, true
 	opts.Eager = req.Op == control.Report
