@@ -25,6 +25,8 @@ type Rules struct {
 
 // A Gate is the only way out of a process's own network.
 type Gate interface {
+	// IsInside is true of a destination on the sandbox's own loopback, which the gate never sees.
+	IsInside(netip.AddrPort) bool
 	// Admits is false of a destination that is certain to be refused.
 	Admits(netip.AddrPort) bool
 	// Refuse notes a try that has failed.
@@ -61,15 +63,17 @@ func (r Rules) connectTCP(s socket, address []byte) error {
 		return unix.EACCES
 	case r.Gate == nil:
 		return s.connect(address)
+	case r.Gate.IsInside(to):
+		err := s.connect(address)
+		if s.wasRefused(err) { // It was meant for the machine's own loopback, and not for the sandbox's.
+			r.Gate.Refuse(to)
+		}
+		return err
 	case !r.Gate.Admits(to):
 		r.Gate.Refuse(to)
 		return unix.EACCES
 	}
-	err := s.connect(address)
-	if s.wasRefused(err) { // It was meant for the machine's own loopback, and not for the sandbox's.
-		r.Gate.Refuse(to)
-	}
-	return err
+	return s.connect(address)
 }
 
 // destinationOf reads a struct sockaddr_in or sockaddr_in6. It returns the zero value for anything else.

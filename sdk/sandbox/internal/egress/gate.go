@@ -70,12 +70,14 @@ func (g *Gate) Close() {
 	g.running.Wait()
 }
 
-// Admits is false of a destination that is certain to be refused. On a port where the
-// gate does not listen, loopback is the sandbox's own.
-func (g *Gate) Admits(to netip.AddrPort) bool {
-	isOwn := to.Addr().IsLoopback() || to.Addr().IsUnspecified()
-	return isOwn && !slices.Contains(g.opts.Hosts.Ports(), to.Port()) || g.destinationAt(to).isAllowed()
+// IsInside is true of loopback on a port where the gate does not listen. That is the sandbox's own.
+func (g *Gate) IsInside(to netip.AddrPort) bool {
+	isLoopback := to.Addr().IsLoopback() || to.Addr().IsUnspecified()
+	return isLoopback && !slices.Contains(g.opts.Hosts.Ports(), to.Port())
 }
+
+// Admits is false of a destination that is certain to be refused.
+func (g *Gate) Admits(to netip.AddrPort) bool { return g.destinationAt(to).isAllowed() }
 
 // Refuse reports a refusal.
 func (g *Gate) Refuse(to netip.AddrPort) { g.refuse(g.destinationAt(to).String()) }
