@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/auth"
@@ -16,7 +17,7 @@ import (
 
 // A Refusal is a request that a [Handler] did not let in.
 type Refusal struct {
-	// Reason is host, origin, no_token, invalid_token, no_rights or unavailable.
+	// Reason is host, origin, no_token, invalid_token, insufficient_scope, no_rights or unavailable.
 	Reason     string
 	RemoteAddr string
 	// Err is for the operator. It has no token, unless [Provider.Verify] puts one there.
@@ -41,6 +42,11 @@ var (
 		noToken.message}
 	noRights = refusalReply{"no_rights", http.StatusForbidden,
 		"you are signed in, and have been given no servers here; ask the operator"}
+	claimsLeftOut = refusalReply{"no_rights", http.StatusForbidden,
+		"you are signed in, but your provider has left your groups out of the token, as it does when there are too many; " +
+			"ask the operator to give rights by roles, or to have only this application's groups sent"}
+	insufficientScope = refusalReply{"insufficient_scope", http.StatusForbidden,
+		"your token lacks a scope that is needed here; sign in again"}
 	limitedToken = refusalReply{"no_rights", http.StatusForbidden,
 		"this token is limited to some servers"}
 	cannotVerify = refusalReply{"unavailable", http.StatusServiceUnavailable,
@@ -74,32 +80,44 @@ func (h *Handler) authenticate(out *responder, req *http.Request) (*holder, *htt
 	if resumed := h.resumed.Load(); resumed != nil {
 		<-*resumed
 	}
-	scheme, token, _ := strings.Cut(req.Header.Get("Authorization"), " ")
-	if token = strings.TrimSpace(token); !strings.EqualFold(scheme, "Bearer") {
-		token = ""
-	}
-	holders, key := *h.holders.Load(), sha256.Sum256([]byte(token))
-	if found := holders[key]; found != nil {
-		return found, req
+	token := bearerToken(req)
+	secrets, key := *h.secrets.Load(), sha256.Sum256([]byte(token))
+	if found := secrets[key]; found != nil {
+		return found.holder, req
 	} else if token == "" {
 		h.refuse(out, req, noToken, nil)
 		return nil, req
 	}
-	switch p, err := h.personOf(req, token, key); {
+	p, err := h.personOf(req, token, key)
+	switch unmatched, isUnmatched := errors.AsType[noRightsError](err); {
 	case p != nil:
 		p.holder.endpoint.first.SetSubjectToken(token, p.expires)
 		return p.holder, req.WithContext(context.WithValue(req.Context(), personKey{}, p))
-	case holders[anonymous] != nil:
-		return holders[anonymous], req
+	case secrets[anonymous] != nil:
+		return secrets[anonymous].holder, req
 	case err == nil, errors.Is(err, auth.ErrInvalidToken):
 		h.refuse(out, req, invalidToken, err)
-	case errors.Is(err, errNoRights):
+	case isUnmatched && unmatched.lack.LeftOut != nil:
+		h.refuse(out, req, claimsLeftOut, err)
+	case isUnmatched && unmatched.lack.Scopes != nil:
+		provider := h.people.admission.Load().provider
+		out.w.Header().Set("WWW-Authenticate", provider.challenge(insufficientScope, unmatched.lack.Scopes))
+		h.refuse(out, req, insufficientScope, err)
+	case isUnmatched:
 		h.refuse(out, req, noRights, err)
 	default:
 		out.w.Header().Set("Retry-After", "10")
 		h.refuse(out, req, cannotVerify, err)
 	}
 	return nil, req
+}
+
+func bearerToken(req *http.Request) string {
+	scheme, token, _ := strings.Cut(req.Header.Get("Authorization"), " ")
+	if !strings.EqualFold(scheme, "Bearer") {
+		return ""
+	}
+	return strings.TrimSpace(token)
 }
 
 // refuse takes a cause that may be nil.
@@ -109,25 +127,32 @@ func (h *Handler) refuse(out *responder, req *http.Request, r refusalReply, caus
 		h.opts.OnRefusal(Refusal{Reason: r.reason, RemoteAddr: req.RemoteAddr, Err: cause})
 	}
 	if r.status == http.StatusUnauthorized {
-		out.w.Header().Set("WWW-Authenticate", h.people.admission.Load().provider.challenge(r))
+		out.w.Header().Set("WWW-Authenticate", h.people.admission.Load().provider.challenge(r, nil))
 	}
 	out.refuseInvalid(r.status, nil, "%s", r.message)
 }
 
-// challenge follows RFC 6750, which gives no error to a request without a token. p may be nil.
-func (p *Provider) challenge(r refusalReply) string {
+// challenge follows RFC 6750, which gives no error to a request without a token. It asks for the provider's scopes, and
+// for more. p may be nil.
+func (p *Provider) challenge(r refusalReply, more []string) string {
 	challenge := `Bearer realm="mooring"`
 	if p == nil {
 		return challenge
 	}
-	if r == invalidToken {
-		challenge += `, error="invalid_token"`
+	if r == invalidToken || r == insufficientScope {
+		challenge += fmt.Sprintf(", error=%q", r.reason)
 	}
 	if p.MetadataURL != "" {
 		challenge += fmt.Sprintf(", resource_metadata=%q", p.MetadataURL)
 	}
-	if len(p.Scopes) > 0 {
-		challenge += fmt.Sprintf(", scope=%q", strings.Join(p.Scopes, " "))
+	scopes := slices.Clone(p.Scopes)
+	for _, scope := range more {
+		if !slices.Contains(scopes, scope) {
+			scopes = append(scopes, scope)
+		}
+	}
+	if len(scopes) > 0 {
+		challenge += fmt.Sprintf(", scope=%q", strings.Join(scopes, " "))
 	}
 	return challenge
 }
@@ -142,28 +167,20 @@ func claimsIn(ctx context.Context) json.RawMessage {
 	return nil
 }
 
-// addressKey is the key of the address that a request has come from, in the context of that request.
-type addressKey struct{}
+// requestKey is the key of an HTTP request, in the context of the messages that it has brought.
+type requestKey struct{}
 
-func withAddress(req *http.Request) context.Context {
-	return context.WithValue(req.Context(), addressKey{}, &req.RemoteAddr)
+func contextOf(req *http.Request) context.Context {
+	return context.WithValue(req.Context(), requestKey{}, req)
 }
 
 // addressIn leaves out the port, and returns "" for a request on a stream.
 func addressIn(ctx context.Context) string {
-	address, ok := ctx.Value(addressKey{}).(*string)
+	req, ok := ctx.Value(requestKey{}).(*http.Request)
 	if !ok {
 		return ""
-	} else if ip, _, err := net.SplitHostPort(*address); err == nil {
+	} else if ip, _, err := net.SplitHostPort(req.RemoteAddr); err == nil {
 		return ip
 	}
-	return *address
-}
-
-// untilExpiry ends with the token of the request, if that is a person's.
-func untilExpiry(ctx context.Context) (context.Context, context.CancelFunc) {
-	if p, ok := ctx.Value(personKey{}).(*verifiedToken); ok {
-		return context.WithDeadline(ctx, p.expires)
-	}
-	return context.WithCancel(ctx)
+	return req.RemoteAddr
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/mooring/mooring/gateway/internal/access"
 	"github.com/mooring/mooring/host"
 	"github.com/mooring/mooring/internal/async"
-	"github.com/mooring/mooring/internal/secret/seal"
 )
 
 // An endpoint is what the clients of one stream, one token or one person share.
@@ -23,7 +22,7 @@ type endpoint struct {
 	remote remoteCaller
 	// rights is set if the endpoint is a token's or a person's.
 	rights atomic.Pointer[access.Rights]
-	sealer seal.Key
+	keys   sealKeys
 	// open ends when the gateway has drained, or the stream or token is gone.
 	open  context.Context
 	close context.CancelFunc
@@ -43,11 +42,9 @@ type endpoint struct {
 	lists lists
 }
 
-// stateFormat names what clients carry, with its version.
-const stateFormat = "mooring gateway state 1"
-
 // A remoteCaller has the [host.RunOptions] of a token or a person. The operator has no subject.
 type remoteCaller struct {
+	handler   *Handler
 	subject   string
 	grants    []host.Grant
 	signInURL func(subject, server string) string
@@ -60,12 +57,12 @@ func (g *Gateway) newEndpoint(opts StreamOptions, remote *remoteCaller, secret s
 		gateway:           g,
 		opts:              opts,
 		local:             remote == nil,
-		sealer:            seal.NewKey(secret, stateFormat),
 		requests:          semaphore.NewWeighted(maxRequests),
 		requestBytes:      semaphore.NewWeighted(maxRequestBytes),
 		subscriptionSlots: semaphore.NewWeighted(maxSubscriptions),
 		taskNotices:       async.Outbox{Limit: 256 << 10},
 	}
+	e.keys.use(secret)
 	if remote != nil {
 		e.remote = *remote
 	}

@@ -2,7 +2,8 @@ package gateway
 
 // EndGrace has the subscriptions of unused sessions lapse now.
 func (h *Handler) EndGrace() {
-	for _, holder := range *h.holders.Load() {
+	for _, secret := range *h.secrets.Load() {
+		holder := secret.holder
 		holder.sessions.mu.Lock()
 		for _, s := range holder.sessions.byID {
 			if s.unused != nil && s.unused.Stop() {

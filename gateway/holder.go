@@ -11,7 +11,7 @@ type holder struct {
 }
 
 func (h *Handler) newHolder(rights access.Rights, caller remoteCaller, secret string) (*holder, error) {
-	caller.grants = grantsOf(rights)
+	caller.handler, caller.grants = h, grantsOf(rights)
 	opts := StreamOptions{Name: rights.Name(), Servers: h.opts.Servers, Search: h.opts.Search, Only: h.opts.Only}
 	e, err := h.gateway.newEndpoint(opts, &caller, secret)
 	e.rights.Store(&rights)

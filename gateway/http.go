@@ -49,7 +49,7 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 				s.client.run().EndSession()
 				w.WriteHeader(http.StatusNoContent)
 			} else {
-				s.stream(withAddress(req), out)
+				s.stream(contextOf(req), out)
 			}
 		})
 	}
@@ -67,7 +67,7 @@ func (h *holder) post(out *responder, req *http.Request) {
 		out.refuseInvalid(http.StatusBadRequest, nil, "the body did not arrive whole")
 		return
 	}
-	ctx := withAddress(req)
+	ctx := contextOf(req)
 	if isBatch(body) {
 		defer forget()
 		h.postBatch(ctx, out, req, body)

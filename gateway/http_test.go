@@ -70,6 +70,40 @@ func TestOnlyTheStreamsOfATokenThatIsGoneOrRenamedEnd(t *testing.T) {
 	})
 }
 
+func TestASessionOutlivesTheRotationOfItsTokenAndAStreamDoesNot(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		h := newHandler(t, gateway.Token{Name: "ci", Secret: "old"})
+		session := initialize(t, h, "old")
+		ping := func(h http.Handler, token string) int {
+			return serve(t.Context(), h, http.MethodPost, token, session, `{"jsonrpc":"2.0","id":1,"method":"ping"}`).Code
+		}
+		replica := newHandler(t, gateway.Token{Name: "ci", Secret: "new", OtherSecrets: []string{"old"}})
+		expect.OK(t, h.SetTokens([]gateway.Token{{Name: "ci", Secret: "old", OtherSecrets: []string{"new"}}}))
+		expect.Equal(t, []int{ping(h, "old"), ping(h, "new")}, []int{200, 200})
+
+		ended := make(chan string, 2)
+		for _, token := range []string{"old", "new"} {
+			own := initialize(t, h, token)
+			go func() {
+				serve(t.Context(), h, http.MethodGet, token, own, "")
+				ended <- token
+			}()
+		}
+		synctest.Wait()
+		for _, h := range []*gateway.Handler{h, replica} {
+			expect.OK(t, h.SetTokens([]gateway.Token{{Name: "ci", Secret: "new"}}))
+			expect.Equal(t, []int{ping(h, "old"), ping(h, "new")}, []int{401, 200})
+		}
+		synctest.Wait()
+		expect.Equal(t, len(ended), 1)
+		expect.Equal(t, <-ended, "old")
+
+		expect.OK(t, h.SetTokens([]gateway.Token{{Name: "ci", Secret: "unrelated"}}))
+		expect.Equal(t, ping(h, "unrelated"), http.StatusNotFound)
+		expect.Equal(t, <-ended, "new")
+	})
+}
+
 func TestAnEmptySecretLetsNobodyIn(t *testing.T) {
 	h := newHandler(t)
 	expect.Error(t, h.SetTokens([]gateway.Token{{Name: "unset"}}), nil, "needs a secret")

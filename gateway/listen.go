@@ -34,7 +34,7 @@ type listener struct {
 
 // listen serves a modern client's subscription, and returns when that is over.
 func listen(ctx context.Context, c *client, r *request) (result, *jsonrpc.Error) {
-	ctx, cancel := untilExpiry(ctx)
+	ctx, cancel := c.endpoint.whileAdmitted(ctx)
 	defer cancel()
 	defer c.run().Hold()()
 	wanted := r.Fields.Object("notifications")

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"crypto/rand"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"net/http"
@@ -24,8 +23,10 @@ import (
 type Provider struct {
 	// Verify checks a bearer token that is no [Token.Secret]. It must give an Expiration, the person as UserID,
 	// and their claims as Extra. A UserID is a [Token.Subject], and so must differ from those of others.
-	// An error that is not [auth.ErrInvalidToken] means that it cannot tell now. An answer holds for a minute.
+	// An error that is not [auth.ErrInvalidToken] means that it cannot tell now.
 	Verify auth.TokenVerifier
+	// VerifiedFor is how long an answer of Verify holds, for new requests and for open streams. The default is a minute.
+	VerifiedFor time.Duration
 	// MetadataURL, where the resource's metadata is served, and Scopes go into challenges.
 	MetadataURL string
 	Scopes      []string
@@ -34,8 +35,7 @@ type Provider struct {
 }
 
 const (
-	// verifiedFor is how long a token is taken without being verified again.
-	verifiedFor = time.Minute
+	sweepInterval = time.Minute
 	// personIdle is how long a person's endpoint is kept once nothing is left in it.
 	personIdle = time.Hour
 )
@@ -118,7 +118,22 @@ func (all *people) remove(gone func(*personHolder) bool) (removed []*personHolde
 	return removed
 }
 
-var errNoRights = errors.New("no client block has claims that this person's token matches")
+// A noRightsError is about a person whose token is good, and matches no role.
+type noRightsError struct {
+	subject string
+	lack    access.Lack
+}
+
+func (e noRightsError) Error() string {
+	text := e.subject + ": no client block has claims that this person's token matches"
+	switch {
+	case e.lack.LeftOut != nil:
+		return fmt.Sprintf("%s, since the provider has left %q out of it for its size (_claim_names)", text, e.lack.LeftOut)
+	case e.lack.Scopes != nil:
+		return fmt.Sprintf("%s, since it lacks the scope %q", text, e.lack.Scopes[len(e.lack.Scopes)-1])
+	}
+	return text
+}
 
 // personOf returns nil and no error if there is no provider.
 func (h *Handler) personOf(req *http.Request, token string, key digest) (*verifiedToken, error) {
@@ -135,7 +150,7 @@ func (h *Handler) personOf(req *http.Request, token string, key digest) (*verifi
 		}
 		matched := a.byClaims.Matching(p.claims)
 		if matched == nil {
-			return nil, fmt.Errorf("%s: %w", subject, errNoRights)
+			return nil, noRightsError{subject, a.byClaims.Lacking(p.claims)}
 		}
 		if p.holder, err = h.holderOf(a, subject, matched, p.claims); err != nil {
 			return nil, err
@@ -159,7 +174,7 @@ func (a *admission) verify(req *http.Request, token string) (subject string, _ *
 	p := &verifiedToken{
 		claims:  []byte("{}"),
 		expires: info.Expiration,
-		recheck: time.Now().Add(min(verifiedFor, time.Until(info.Expiration))),
+		recheck: time.Now().Add(min(cmp.Or(a.provider.VerifiedFor, time.Minute), time.Until(info.Expiration))),
 	}
 	if info.Extra != nil {
 		p.claims, err = json.Marshal(info.Extra)
@@ -212,7 +227,7 @@ func (all *people) add(a *admission, fresh *personHolder) bool {
 	}
 	all.bySubject[subject] = append(own, fresh)
 	if all.sweeper == nil {
-		all.sweeper = time.AfterFunc(verifiedFor, all.sweep)
+		all.sweeper = time.AfterFunc(sweepInterval, all.sweep)
 	}
 	return true
 }
@@ -228,6 +243,6 @@ func (all *people) sweep() {
 		ph.holder.endpoint.close()
 	}
 	if all.sweeper = nil; len(all.bySubject) > 0 {
-		all.sweeper = time.AfterFunc(verifiedFor, all.sweep)
+		all.sweeper = time.AfterFunc(sweepInterval, all.sweep)
 	}
 }

@@ -143,6 +143,45 @@ func TestEachRefusalHasItsStatusAndChallenge(t *testing.T) {
 	expect.Equal(t, serve(t.Context(), h.Guard(http.NotFoundHandler()), http.MethodGet, member("ann", "eng"), "", "").Code, http.StatusForbidden)
 }
 
+func TestAPersonIsToldWhatTheirTokenLacks(t *testing.T) {
+	var refusal gateway.Refusal
+	writers := gateway.Token{Name: "writers", Claims: map[string]string{"groups": "eng", "scope": "write"}}
+	h := teamHandler(t, "", gateway.HandlerOptions{OnRefusal: func(r gateway.Refusal) { refusal = r }}, writers)
+
+	response := serve(t.Context(), h, http.MethodPost, `{"sub":"ann","groups":"eng","scope":"a read"}`, "", "")
+	expect.Equal(t, response.Code, http.StatusForbidden)
+	expect.Contains(t, response.Header().Get("WWW-Authenticate"), `error="insufficient_scope"`, `scope="a b read write"`)
+	expect.Error(t, refusal.Err, nil, `lacks the scope "write"`)
+
+	response = serve(t.Context(), h, http.MethodPost, `{"sub":"bob","groups":"sales","scope":"read"}`, "", "")
+	expect.Equal(t, response.Header().Get("WWW-Authenticate"), "") // No scope would help him.
+
+	response = serve(t.Context(), h, http.MethodPost, `{"sub":"ann","scope":"write","_claim_names":{"groups":"src1"}}`, "", "")
+	expect.Equal(t, response.Code, http.StatusForbidden)
+	expect.Contains(t, response.Body.String(), "left your groups out")
+	expect.Error(t, refusal.Err, nil, "ann", "_claim_names")
+}
+
+func TestAStreamEndsWhenItsTokenIsRevokedAndNotDuringAnOutage(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		h, token, provider := newHandler(t, group("eng")), member("ann", "eng"), believing(new(atomic.Int32))
+		believe, began := provider.Verify, time.Now()
+		provider.VerifiedFor = 10 * time.Second
+		provider.Verify = func(ctx context.Context, token string, req *http.Request) (*auth.TokenInfo, error) {
+			switch age := time.Since(began); {
+			case age >= 5*time.Minute:
+				return nil, auth.ErrInvalidToken
+			case age >= time.Minute:
+				return nil, errors.New("the provider is down")
+			}
+			return believe(ctx, token, req)
+		}
+		h.SetProvider(provider)
+		serve(t.Context(), h, http.MethodGet, token, initialize(t, h, token), "")
+		expect.Equal(t, time.Since(began), 5*time.Minute)
+	})
+}
+
 func TestAStreamEndsWithItsTokenAndTheSessionGoesOn(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		h, token := teamHandler(t, "", gateway.HandlerOptions{}, group("eng"), group("ops")), member("ann", "eng")

@@ -89,7 +89,7 @@ func (f forwarder) resumed() (state roundState, answers map[string]json.RawMessa
 	if r.Fields.Get("requestState") == nil {
 		return state, answers, nil
 	}
-	state, ok := seal.FromText[roundState](f.client.endpoint.sealer, purposeOf(r), r.Fields.String("requestState"))
+	state, ok := unseal[roundState](&f.client.endpoint.keys, purposeOf(r), r.Fields.String("requestState"))
 	if !ok || time.Now().Unix() > state.Expires || len(state.Keys) == 0 {
 		const text = "the requestState has expired, or is not for this client and this call"
 		return state, nil, failf(jsonrpc.CodeInvalidParams, text)
@@ -151,7 +151,7 @@ func (f forwarder) requireInput(state roundState, questions ...keyedQuestion) ra
 	for _, q := range questions {
 		state.Keys = append(state.Keys, q.key)
 	}
-	sealed := seal.ToText(f.client.endpoint.sealer, purposeOf(f.req), state)
+	sealed := seal.ToText(f.client.endpoint.keys.first(), purposeOf(f.req), state)
 	return rawjson.Object{
 		{Key: "resultType", Value: rawjson.Quote("input_required")},
 		{Key: "inputRequests", Value: inputRequests(questions)},

@@ -22,7 +22,8 @@ import (
 )
 
 func TestAStateOpensOnlyUntilItExpires(t *testing.T) {
-	e := &endpoint{sealer: seal.NewKey("secret", stateFormat)}
+	e := new(endpoint)
+	e.keys.use("secret")
 	with := func(state string) forwarder {
 		params := fmt.Sprintf(`{"id":1,"method":"tools/call","params":{"name":"t","requestState":%q,"inputResponses":{"0":{}}}}`, state)
 		r := e.newRequest(expect.Value(jsonrpc.Parse([]byte(params)))(t), nil, nil)

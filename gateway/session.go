@@ -48,7 +48,7 @@ type sessionState struct {
 
 func (h *holder) sessionID(can capabilities) string {
 	e := h.endpoint
-	return seal.ToText(e.sealer, sessionPurpose, sessionState{can, time.Now().Unix(), e.gateway.id})
+	return seal.ToText(e.keys.first(), sessionPurpose, sessionState{can, time.Now().Unix(), e.gateway.id})
 }
 
 // withSession calls use with the request's session, or refuses the request.
@@ -77,7 +77,7 @@ func (h *holder) join(id string) (*session, int) {
 	defer all.mu.Unlock()
 	s := all.byID[id]
 	if s == nil {
-		state, ok := seal.FromText[sessionState](e.sealer, sessionPurpose, id)
+		state, ok := unseal[sessionState](&e.keys, sessionPurpose, id)
 		if !ok {
 			return nil, http.StatusNotFound
 		} else if len(all.byID) == maxSessions && !all.forgetOldest() {
@@ -158,9 +158,9 @@ func (s *session) serveBatch(ctx context.Context, out *responder, body []byte) {
 	}
 }
 
-// stream carries notifications until another stream takes its place, or the request's token expires.
+// stream carries notifications until another stream takes its place, or the request's token is good no more.
 func (s *session) stream(ctx context.Context, out *responder) {
-	ctx, cancel := untilExpiry(ctx)
+	ctx, cancel := s.client.endpoint.whileAdmitted(ctx)
 	defer cancel()
 	defer context.AfterFunc(s.life, cancel)()
 	s.mu.Lock()

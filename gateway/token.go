@@ -14,6 +14,9 @@ import (
 type Token struct {
 	// Name appears in prompts and in the audit log.
 	Name, Secret string
+	// OtherSecrets are taken too, so that one can replace another while both are in use. All are one caller, who keeps
+	// their sessions and tasks for as long as each call of [Handler.SetTokens] leaves them a secret that they had.
+	OtherSecrets []string
 	// Subject is the person whose instances of servers it uses, and defaults to Name.
 	// Operator gives it the operator's own instances instead, with the operator's logins.
 	Subject  string
@@ -41,6 +44,8 @@ func (t Token) role() access.Role {
 		Prompts:   t.Prompts,
 	}
 }
+
+func (t Token) secrets() []string { return append([]string{t.Secret}, t.OtherSecrets...) }
 
 // A bearer is the caller that a token stands for, whatever the token allows.
 type bearer struct {

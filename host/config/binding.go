@@ -75,6 +75,21 @@ func list[T any](field *[]T, as form[T]) binding {
 	}
 }
 
+// oneOrList binds a list whose only element may be written without brackets.
+func oneOrList[T any](field *[]T, as form[T]) binding {
+	b := list(field, as)
+	b.read = func(in *decode.Section, name string) { *field = decode.ListOf(in.Get(name).OrList(), as.read) }
+	writeList := b.write
+	b.write = func(x *converter, name string) {
+		if len(*field) == 1 {
+			x.set(name, as.write(x, (*field)[0]))
+		} else {
+			writeList(x, name)
+		}
+	}
+	return b
+}
+
 // allowList binds a list that allows nothing when it is empty, and everything when it is missing.
 func allowList[T any](field *[]T, as form[T]) binding {
 	return one(field, form[[]T]{

@@ -1,16 +1,18 @@
 package config
 
 import (
+	"slices"
+
 	"github.com/mooring/mooring/host/config/internal/decode"
 	"github.com/mooring/mooring/host/config/internal/tree"
 )
 
-// Client says who may use the HTTP endpoint of mooring serve: the holder of a Token,
+// Client says who may use the HTTP endpoint of mooring serve: the holder of one of the Tokens,
 // or each person who has the Claims.
 type Client struct {
-	Name  string
-	Pos   Pos
-	Token Value
+	Name   string
+	Pos    Pos
+	Tokens []Value
 	// Claims must each equal the claim of that name in a person's token, or be in that claim's list.
 	// A map that is empty, and not nil, takes everybody.
 	Claims map[string]string
@@ -51,6 +53,7 @@ func (c *Config) clientFaults() (fs faults) {
 	for _, s := range c.Servers {
 		servers[s.Name] = true
 	}
+	isSet := func(token Value) bool { return !token.IsZero() }
 	for _, client := range c.Clients {
 		report := func(format string, args ...any) { fs.addAt(client.Pos, format, args...) }
 		switch {
@@ -60,7 +63,7 @@ func (c *Config) clientFaults() (fs faults) {
 			report("client %q is declared twice; rename one of them", client.Name)
 		}
 		clients[client.Name] = true
-		switch hasToken, hasClaims := !client.Token.IsZero(), client.Claims != nil; {
+		switch hasToken, hasClaims := slices.ContainsFunc(client.Tokens, isSet), client.Claims != nil; {
 		case !hasToken && !hasClaims:
 			report(`client %q needs a token, such as "${CLIENT_TOKEN}", or claims`, client.Name)
 		case hasToken && hasClaims:
@@ -68,7 +71,7 @@ func (c *Config) clientFaults() (fs faults) {
 		case hasClaims && c.OIDC == nil:
 			report("client %q has claims, which need an oidc block", client.Name)
 		}
-		if client.Token.usesProject() {
+		if anyUsesProject(client.Tokens) {
 			report("client %q: %v", client.Name, errNoProject)
 		}
 		for _, name := range client.Servers {

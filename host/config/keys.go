@@ -216,15 +216,20 @@ func (o *OIDC) keys() table {
 		{name: "issuer", field: one(&o.Issuer, asValue)},
 		{name: "client_id", field: one(&o.ClientID, asValue)},
 		{name: "client_secret", field: one(&o.ClientSecret, asCredential("client_secret"))},
-		{name: "audience", field: one(&o.Audience, asValue)},
+		{name: "audience", field: oneOrList(&o.Audiences, asValue)},
+		{name: "audience_claim", field: one(&o.AudienceClaim, asText)},
 		{name: "subject_claim", field: one(&o.SubjectClaim, asText)},
+		{name: "name_claim", field: one(&o.NameClaim, asText)},
+		{name: "other_issuers", field: list(&o.OtherIssuers, asValue)},
+		{name: "jwks_url", field: one(&o.KeysURL, asValue)},
+		{name: "tokeninfo_url", field: one(&o.TokenInfoURL, asValue)},
 		{name: "scopes", field: list(&o.Scopes, asText)},
 	}
 }
 
 func (c *Client) keys() table {
 	return table{
-		{name: "token", field: one(&c.Token, asCredential("token"))},
+		{name: "token", field: oneOrList(&c.Tokens, asCredential("token"))},
 		{name: "claims", field: one(&c.Claims, asClaims)},
 		{name: "servers", field: allowList(&c.Servers, asText)},
 		{name: "tools", field: block(&c.Tools, c.toolKeys)},

@@ -13,10 +13,19 @@ type OIDC struct {
 	Issuer Value
 	// ClientID and ClientSecret sign a browser in. Without them nobody can link an account.
 	ClientID, ClientSecret Value
-	// Audience defaults to the endpoint's URL.
-	Audience Value
+	// Audiences default to the endpoint's URL. A token names one of them in AudienceClaim, which defaults to "aud".
+	Audiences     []Value
+	AudienceClaim string
 	// SubjectClaim names the claim that tells people apart, and defaults to "sub".
 	SubjectClaim string
+	// NameClaim names the claim with a person's readable name, and defaults to "email".
+	NameClaim string
+	// OtherIssuers each have their own keys and people. Browsers sign in only at Issuer.
+	OtherIssuers []Value
+	// KeysURL, if set, is where the keys of Issuer are.
+	KeysURL Value
+	// TokenInfoURL, if set, is asked about opaque tokens in Google's way, in place of an introspection endpoint.
+	TokenInfoURL Value
 	// Scopes are those that clients and browsers are told to ask for.
 	Scopes []string
 }

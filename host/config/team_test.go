@@ -14,7 +14,7 @@ func TestATeamsConfigIsRead(t *testing.T) {
 	expect.Equal(t, []bool{engineers.Tools.Allows("tracker_get"), engineers.Tools.Allows("tracker_delete_all")}, []bool{true, false})
 	expect.Equal(t, everybody.Claims, map[string]string{})
 	expect.Equal(t, everybody.Tools.Allows("tracker_get"), false)
-	expect.Equal(t, []string{c.OIDC.Audience.String(), c.OIDC.SubjectClaim, c.OIDC.Scopes[1]}, []string{"api://mooring", "oid", "groups"})
+	expect.Equal(t, []string{c.OIDC.Audiences[0].String(), c.OIDC.SubjectClaim, c.OIDC.Scopes[1]}, []string{"api://mooring", "oid", "groups"})
 }
 
 func TestMistakesInATeamsConfigAreNamed(t *testing.T) {

@@ -2,57 +2,59 @@ package access
 
 import (
 	"slices"
-	"strings"
 
-	"github.com/mooring/mooring/internal/mcp/rawjson"
+	"github.com/mooring/mooring/internal/claims"
 )
 
-// Matching returns the roles whose claims a person has, or nil if there is none. claims is a JSON object.
-func (r Rights) Matching(claims []byte) (matched Rights) {
-	given, _ := rawjson.ParseObject(claims) // What is not an object has no claim.
+// Matching returns the roles whose claims a person has, or nil if there is none. token is a JSON object.
+func (r Rights) Matching(token []byte) (matched Rights) {
+	given := claims.Parse(token)
 	for _, role := range r {
-		if role.matches(given) {
+		if role.unmet(given) == nil {
 			matched = append(matched, role)
 		}
 	}
 	return matched
 }
 
-func (role Role) matches(claims rawjson.Object) bool {
+// unmet returns the names of the role's claims that a person does not have.
+func (role Role) unmet(given claims.Set) (names []string) {
 	for name, want := range role.Claims {
-		if !slices.Contains(claimValues(claims, name), want) {
-			return false
+		if !slices.Contains(given.Values(name), want) {
+			names = append(names, name)
 		}
 	}
-	return true
+	return names
 }
 
-// claimValues returns the value of a claim, or the elements of its list. A name with dots is a path into nested
-// objects, unless a claim has exactly that name.
-func claimValues(claims rawjson.Object, name string) (values []string) {
-	claim := claims.Get(name)
-	if claim == nil {
-		for i := range len(name) {
-			if name[i] == '.' && claims.Get(name[:i]) != nil {
-				return claimValues(claims.Object(name[:i]), name[i+1:])
+// A Lack is what keeps a person from a role that might otherwise be theirs. Both fields may be empty.
+type Lack struct {
+	// Scopes are those with which a new token would match a role: the token's own, and then those that it lacks.
+	Scopes []string
+	// LeftOut are the claims that a role needs, and that the provider has left out of the token.
+	LeftOut []string
+}
+
+// Lacking returns the lack of the first role from which nothing else keeps a person. token is a JSON object.
+func (r Rights) Lacking(token []byte) Lack {
+	given := claims.Parse(token)
+	for _, role := range r {
+		var lack Lack
+		unmet := role.unmet(given)
+		slices.Sort(unmet)
+		for _, name := range unmet {
+			if claims.IsScope(name) {
+				lack.Scopes = append(lack.Scopes, role.Claims[name])
+			} else if slices.Contains(given.LeftOut(), name) {
+				lack.LeftOut = append(lack.LeftOut, name)
 			}
 		}
-		return nil
-	}
-	list := [][]byte{claim}
-	if claim[0] == '[' {
-		list, _ = rawjson.ParseArray(claim)
-	} else if name == "scope" || name == "scp" { // OAuth writes this list with spaces.
-		return strings.Fields(rawjson.String(claim))
-	}
-	for _, value := range list {
-		switch value[0] {
-		case '"':
-			values = append(values, rawjson.String(value))
-		case '{', '[', 'n':
-		default:
-			values = append(values, string(value))
+		if len(lack.Scopes)+len(lack.LeftOut) < len(unmet) {
+			continue
+		} else if lack.Scopes != nil {
+			lack.Scopes = slices.Concat(given.Values("scope"), given.Values("scp"), lack.Scopes)
 		}
+		return lack
 	}
-	return values
+	return Lack{}
 }

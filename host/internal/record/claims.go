@@ -1,13 +1,13 @@
 package record
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/mooring/mooring/host/config"
 	"github.com/mooring/mooring/host/internal/condition"
+	"github.com/mooring/mooring/internal/claims"
 	"github.com/mooring/mooring/internal/mcp/rawjson"
 	"github.com/mooring/mooring/internal/secret/redact"
 	"github.com/mooring/mooring/internal/state/audit"
@@ -18,9 +18,14 @@ type decidingClaims struct {
 	names []string
 	// all means that a rule reads claims which it does not name.
 	all bool
+	// nameClaim is that of the oidc block.
+	nameClaim string
 }
 
 func decidingClaimsOf(cfg *config.Config) (d decidingClaims) {
+	if cfg.OIDC != nil {
+		d.nameClaim = cfg.OIDC.NameClaim
+	}
 	for _, client := range cfg.Clients {
 		d.names = slices.AppendSeq(d.names, maps.Keys(client.Claims))
 	}
@@ -33,12 +38,11 @@ func decidingClaimsOf(cfg *config.Config) (d decidingClaims) {
 	return d
 }
 
-// describe gives a line the person and the deciding claims. claims is a JSON object.
-func (d decidingClaims) describe(line *audit.Line, claims []byte, redactor *redact.Redactor) {
-	given, _ := rawjson.ParseObject(claims) // What is not an object has no claim.
-	person := cmp.Or(
-		given.String("email"), given.String("preferred_username"), given.String("name"), given.String("sub"))
-	kept := slices.DeleteFunc(given, func(claim rawjson.Member) bool { return !d.has(claim.Key) })
+// describe gives a line the person and the deciding claims. token is a JSON object.
+func (d decidingClaims) describe(line *audit.Line, token []byte, redactor *redact.Redactor) {
+	given := claims.Parse(token)
+	person := given.Name(d.nameClaim)
+	kept := slices.DeleteFunc(rawjson.Object(given), func(claim rawjson.Member) bool { return !d.has(claim.Key) })
 	for _, name := range d.names {
 		if !slices.ContainsFunc(kept, func(claim rawjson.Member) bool { return claim.Key == name }) {
 			kept = append(kept, rawjson.Member{Key: name, Value: []byte("null")})

@@ -157,7 +157,9 @@ func (p *Pass) LearnAll() {
 		}
 	}
 	for _, client := range p.resolver.Registry.Config.Clients {
-		p.resolver.Redactor.Add("token", p.value("token", client.Token))
+		for _, token := range client.Tokens {
+			p.resolver.Redactor.Add("token", p.value("token", token))
+		}
 	}
 	if oidc := p.resolver.Registry.Config.OIDC; oidc != nil {
 		p.resolver.Redactor.Add("client_secret", p.value("client_secret", oidc.ClientSecret))

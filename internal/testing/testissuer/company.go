@@ -23,12 +23,15 @@ type Company struct {
 	http.Handler
 	// URL is its issuer. Set it before the first request.
 	URL string
-	// Down has it fail each request. Requests counts them.
+	// Down has it fail each request. Hung has it answer none. Requests counts them.
 	Down     atomic.Bool
+	Hung     atomic.Bool
 	Requests atomic.Int64
 
 	key   atomic.Pointer[jose.JSONWebKey]
 	codes sync.Map
+	// opaque has the claims of each opaque token.
+	opaque sync.Map
 }
 
 // NewCompany returns one that is yet to be served.
@@ -36,11 +39,12 @@ func NewCompany() *Company {
 	c, mux := new(Company), http.NewServeMux()
 	c.Rotate()
 	mux.HandleFunc("/.well-known/openid-configuration", func(w http.ResponseWriter, _ *http.Request) {
-		fmt.Fprintf(w, `{"issuer":%q,"authorization_endpoint":"%[1]s/authorize","token_endpoint":"%[1]s/token","jwks_uri":"%[1]s/keys"}`, c.URL)
+		fmt.Fprintf(w, `{"issuer":%q,"authorization_endpoint":"%[1]s/authorize","token_endpoint":"%[1]s/token","jwks_uri":"%[1]s/keys",
+			"introspection_endpoint":"%[1]s/introspect"}`, c.URL)
 	})
 	mux.HandleFunc("/keys", func(w http.ResponseWriter, _ *http.Request) {
 		key, _ := c.Key().Public().MarshalJSON()
-		fmt.Fprintf(w, `{"keys":[{"kty":"of the future"},%s]}`, key)
+		fmt.Fprintf(w, `{"keys":[{"kty":"of the future","use":"enc"},%s]}`, key)
 	})
 	mux.HandleFunc("/authorize", func(w http.ResponseWriter, r *http.Request) {
 		answer := url.Values{"code": {rand.Text()}, "state": {r.FormValue("state")}}
@@ -48,10 +52,15 @@ func NewCompany() *Company {
 		http.Redirect(w, r, r.FormValue("redirect_uri")+"?"+answer.Encode(), http.StatusFound)
 	})
 	mux.HandleFunc("/token", c.serveToken)
+	mux.HandleFunc("POST /introspect", c.serveIntrospection)
 	c.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		c.Requests.Add(1)
 		w.Header().Set("Content-Type", "application/json")
-		if c.Down.Load() {
+		if c.Hung.Load() {
+			_ = r.ParseForm() // Until the body has been read, net/http does not notice that a client has gone.
+			<-r.Context().Done()
+			return
+		} else if c.Down.Load() {
 			w.WriteHeader(http.StatusBadGateway)
 			return
 		}

@@ -77,7 +77,7 @@ func newSite(t *testing.T) *site {
 	var pages [2]*Page
 	var turn atomic.Int32
 	origin := start(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { pages[turn.Add(1)%2].ServeHTTP(w, r) }))
-	provider := sso.New(sso.Settings{Issuer: company.URL, ClientID: "mooring", Resource: origin + "/mcp"}, nil, hclog.NewNullLogger())
+	provider := sso.New(sso.Settings{Issuer: company.URL, ClientID: "mooring", Resource: origin + "/mcp"}, nil, sso.Options{Log: hclog.NewNullLogger()})
 	opts := Options{
 		Origin: origin, Key: "a key", Host: h, Store: new(store.Memory), Log: hclog.NewNullLogger(),
 		Provider: func() *sso.Provider { return provider },

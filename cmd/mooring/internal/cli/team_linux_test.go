@@ -53,7 +53,7 @@ func TestPeopleAndStaticTokensShareAnEndpoint(t *testing.T) {
 	expect.Contains(t, request(t, http.MethodGet, base+"/.well-known/oauth-protected-resource/mcp", "").body, `"resource":"`+publicURL+`/mcp"`, company.URL)
 	expect.Contains(t, request(t, http.MethodGet, base+"/metrics", "").body,
 		`mooring_refusals_total{reason="invalid_token"} 1`, `mooring_refusals_total{reason="no_rights"} 1`, `caller="staff"`)
-	p.says("expected audience").says("#bob: no client block")
+	p.says("its audience is").says("#bob: no client block")
 	expect.Lacks(t, p.stderr.String(), ann, other, bob)
 
 	company.Down.Store(true)

@@ -104,6 +104,9 @@ func (w *webServer) close() {
 	if w.account != nil {
 		w.account.Close()
 	}
+	if w.lastProvider != nil {
+		w.lastProvider.Close()
+	}
 	if w.store != nil {
 		w.store.Close()
 	}

@@ -3,7 +3,9 @@ package daemon
 import (
 	"context"
 	"net/http"
+	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/auth"
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
@@ -14,6 +16,7 @@ import (
 	"github.com/mooring/mooring/gateway"
 	"github.com/mooring/mooring/host"
 	"github.com/mooring/mooring/host/config"
+	"github.com/mooring/mooring/internal/state/folders"
 )
 
 const metadataPath = "/.well-known/oauth-protected-resource"
@@ -63,7 +66,7 @@ func (d *Daemon) routeTeam(mux *http.ServeMux) {
 
 func describeResource(p *sso.Provider) http.Handler {
 	describe := auth.ProtectedResourceMetadataHandler(&oauthex.ProtectedResourceMetadata{
-		Resource: p.Resource, ResourceName: "Mooring", AuthorizationServers: []string{p.Issuer},
+		Resource: p.Resource, ResourceName: "Mooring", AuthorizationServers: p.Issuers(),
 		ScopesSupported: p.Scopes, BearerMethodsSupported: []string{"header"},
 	})
 	return http.HandlerFunc(func(out http.ResponseWriter, req *http.Request) {
@@ -86,28 +89,46 @@ func (d *Daemon) setProvider(settings *sso.Settings) {
 		w.provider.Store(nil)
 		return
 	}
-	w.lastProvider = sso.New(*settings, w.lastProvider, w.log)
-	if was := w.provider.Swap(w.lastProvider); was != nil && was.AcceptsSameTokens(settings) {
+	w.lastProvider = sso.New(*settings, w.lastProvider, sso.Options{Log: w.log, Archive: w.archive()})
+	was := w.provider.Swap(w.lastProvider)
+	if was != nil && settings.TakesAllOf(&was.Settings) && slices.Equal(was.Scopes, settings.Scopes) {
 		return
 	}
 	w.mcp.SetProvider(&gateway.Provider{
-		Verify:      verifier(w.lastProvider),
+		Verify:      w.verify,
+		VerifiedFor: verifiedFor,
 		MetadataURL: d.flags.PublicURL + metadataPath + mcpPath,
 		Scopes:      settings.Scopes,
 		SignInURL:   w.account.LinkURL,
 	})
 }
 
-func verifier(p *sso.Provider) auth.TokenVerifier {
-	return func(ctx context.Context, token string, _ *http.Request) (*auth.TokenInfo, error) {
-		person, err := p.Verify(ctx, token)
-		if err != nil {
-			return nil, err
-		}
-		info := &auth.TokenInfo{UserID: person.Subject, Expiration: person.Expires, Extra: map[string]any{}}
-		for name, value := range person.Claims {
-			info.Extra[name] = value
-		}
-		return info, nil
+// verifiedFor is short, since it adds to the time for which a revoked token is still taken.
+const verifiedFor = 15 * time.Second
+
+// archive returns nil if there is nowhere to keep what the provider publishes.
+func (w *webServer) archive() sso.Archive {
+	if w.store != nil {
+		return w.store
+	} else if state, err := folders.State(); err == nil {
+		return sso.Folder(filepath.Join(state, "providers"))
 	}
+	return nil
+}
+
+// verify is an [auth.TokenVerifier] for the provider that is in force.
+func (w *webServer) verify(ctx context.Context, token string, _ *http.Request) (*auth.TokenInfo, error) {
+	p := w.provider.Load()
+	if p == nil { // A reload has just removed it.
+		return nil, auth.ErrInvalidToken
+	}
+	person, err := p.Verify(ctx, token)
+	if err != nil {
+		return nil, err
+	}
+	info := &auth.TokenInfo{UserID: person.Subject, Expiration: person.Expires, Extra: map[string]any{}}
+	for name, value := range person.Claims {
+		info.Extra[name] = value
+	}
+	return info, nil
 }

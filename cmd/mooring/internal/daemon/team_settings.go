@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/mooring/mooring/cmd/mooring/internal/sso"
@@ -35,7 +36,7 @@ func resolveAll(references config.Resolver, values map[*string]config.Value) err
 }
 
 // resolveOIDC returns the settings of an oidc block, for an endpoint at publicURL.
-func resolveOIDC(block *config.OIDC, publicURL string, references config.Resolver) (*sso.Settings, error) {
+func resolveOIDC(cfg *config.Config, publicURL string, references config.Resolver) (*sso.Settings, error) {
 	switch {
 	case publicURL == "":
 		return nil, errors.New("it needs --public-url, the address at which clients reach this endpoint, " +
@@ -43,19 +44,49 @@ func resolveOIDC(block *config.OIDC, publicURL string, references config.Resolve
 	case len(serveKey()) < minKeyLength:
 		return nil, fmt.Errorf("it needs $%s, %s", environ.ServeKey, makeAKey)
 	}
-	s := &sso.Settings{Resource: publicURL + mcpPath, SubjectClaim: block.SubjectClaim, Scopes: block.Scopes}
-	if err := resolveAll(references, map[*string]config.Value{
+	block := cfg.OIDC
+	s := &sso.Settings{
+		Resource:      publicURL + mcpPath,
+		Audiences:     make([]string, len(block.Audiences)),
+		OtherIssuers:  make([]string, len(block.OtherIssuers)),
+		Tenants:       tenantsOf(cfg.Clients),
+		AudienceClaim: block.AudienceClaim,
+		SubjectClaim:  block.SubjectClaim,
+		NameClaim:     block.NameClaim,
+		Scopes:        block.Scopes,
+	}
+	values := map[*string]config.Value{
 		&s.Issuer:       block.Issuer,
 		&s.ClientID:     block.ClientID,
 		&s.ClientSecret: block.ClientSecret,
-		&s.Audience:     block.Audience,
-	}); err != nil {
+		&s.KeysURL:      block.KeysURL,
+		&s.TokenInfoURL: block.TokenInfoURL,
+	}
+	addList(values, s.Audiences, block.Audiences)
+	addList(values, s.OtherIssuers, block.OtherIssuers)
+	if err := resolveAll(references, values); err != nil {
 		return nil, err
 	}
-	if err := sso.CheckURL(s.Issuer); err != nil {
-		return nil, fmt.Errorf("issuer: %w", err)
+	s.Audiences = slices.DeleteFunc(s.Audiences, func(audience string) bool { return audience == "" })
+	return s, s.Check()
+}
+
+// addList gives each of a list's values its place in texts, which has the same length.
+func addList(values map[*string]config.Value, texts []string, list []config.Value) {
+	for i, value := range list {
+		values[&texts[i]] = value
 	}
-	return s, nil
+}
+
+// tenantsOf returns the tenants that client blocks name, sorted.
+func tenantsOf(clients []config.Client) (tenants []string) {
+	for _, client := range clients {
+		if tenant, isNamed := client.Claims["tid"]; isNamed {
+			tenants = append(tenants, tenant)
+		}
+	}
+	slices.Sort(tenants)
+	return slices.Compact(tenants)
 }
 
 // database is the config's store, resolved.
@@ -67,9 +98,7 @@ type database struct {
 func resolveDatabase(block *config.Database, references config.Resolver) (*database, error) {
 	db := &database{keys: make([]string, 1+len(block.OtherKeys))}
 	values := map[*string]config.Value{&db.url: block.URL, &db.keys[0]: block.SealingKey()}
-	for i, key := range block.OtherKeys {
-		values[&db.keys[1+i]] = key
-	}
+	addList(values, db.keys[1:], block.OtherKeys)
 	if err := resolveAll(references, values); err != nil {
 		return nil, err
 	} else if len(db.keys[0]) < minKeyLength {

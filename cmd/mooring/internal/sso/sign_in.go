@@ -35,24 +35,25 @@ func (p *Provider) BeginSignIn(ctx context.Context, redirectURI string, anew boo
 	return s, client.AuthCodeURL(s.State, params...), nil
 }
 
-// resourceParameter asks for the access token that an MCP client would get. Providers that need an Audience do not
+// resourceParameter asks for the access token that an MCP client would get. Providers that need Audiences do not
 // take this parameter.
 func (p *Provider) resourceParameter() []oauth2.AuthCodeOption {
-	if p.Audience != "" {
+	if !slices.Contains(p.audiences(), p.Resource) {
 		return nil
 	}
 	return []oauth2.AuthCodeOption{oauth2.SetAuthURLParam("resource", p.Resource)}
 }
 
-func (p *Provider) client(ctx context.Context, s SignIn) (*oauth2.Config, *published, error) {
-	known, err := p.directory.known(ctx)
+func (p *Provider) client(ctx context.Context, s SignIn) (*oauth2.Config, *metadata, error) {
+	published, err := p.issuers[0].metadata.known(ctx)
+	known := &published.Value
 	if err != nil {
 		return nil, nil, err
-	} else if err := CheckURL(known.endpoint.AuthURL); err != nil {
+	} else if err := CheckURL(known.Authorization); err != nil {
 		return nil, nil, fmt.Errorf("the authorization_endpoint of %s: %w", p.Issuer, err)
 	}
 	scopes := []string{oidc.ScopeOpenID}
-	if slices.Contains(known.scopes, "profile") {
+	if slices.Contains(known.Scopes, "profile") {
 		scopes = append(scopes, "profile")
 	}
 	for _, scope := range p.Scopes {
@@ -63,7 +64,7 @@ func (p *Provider) client(ctx context.Context, s SignIn) (*oauth2.Config, *publi
 	return &oauth2.Config{
 		ClientID:     p.ClientID,
 		ClientSecret: p.ClientSecret,
-		Endpoint:     known.endpoint,
+		Endpoint:     oauth2.Endpoint{AuthURL: known.Authorization, TokenURL: known.Token},
 		RedirectURL:  s.RedirectURI,
 		Scopes:       scopes,
 	}, known, nil
@@ -74,7 +75,7 @@ func (p *Provider) FinishSignIn(ctx context.Context, s SignIn, answer url.Values
 	switch {
 	case answer.Get("state") != s.State:
 		return Person{}, errors.New("the answer is not to this browser's sign-in")
-	case answer.Has("iss") && answer.Get("iss") != p.Issuer:
+	case answer.Has("iss") && !p.answersAs(ctx, answer.Get("iss")):
 		return Person{}, errors.New("the answer is from another provider")
 	case answer.Has("error"):
 		return Person{}, refusal(answer.Get("error"))
@@ -83,7 +84,7 @@ func (p *Provider) FinishSignIn(ctx context.Context, s SignIn, answer url.Values
 	if err != nil {
 		return Person{}, err
 	}
-	ctx = oidc.ClientContext(ctx, p.directory.client)
+	ctx = oidc.ClientContext(ctx, p.web)
 	options := append(p.resourceParameter(), oauth2.VerifierOption(s.Verifier))
 	issued, err := client.Exchange(ctx, answer.Get("code"), options...)
 	if refused, ok := errors.AsType[*oauth2.RetrieveError](err); ok { // Its text may quote the request.
@@ -92,27 +93,36 @@ func (p *Provider) FinishSignIn(ctx context.Context, s SignIn, answer url.Values
 		return Person{}, err
 	}
 	raw, _ := issued.Extra("id_token").(string)
-	id, err := p.check(ctx, raw, p.ClientID)
+	id, err := p.checkJWT(ctx, raw, audience{"aud", []string{p.ClientID}})
 	if err != nil {
 		return Person{}, fmt.Errorf("the ID token: %w", err)
-	} else if id.Nonce != s.Nonce {
+	} else if !p.answersAs(ctx, id.claims.Text("iss")) {
+		return Person{}, errors.New("the ID token is from another provider")
+	} else if id.claims.Text("nonce") != s.Nonce {
 		return Person{}, errors.New("the ID token is not of this browser's sign-in")
 	}
-	return p.person(p.allClaims(ctx, known, id, issued), id.Expiry)
+	return p.person(p.allClaims(ctx, known, id.claims, issued))
+}
+
+// answersAs reports whether an issuer is the one at which browsers sign in, or one of its tenants.
+func (p *Provider) answersAs(ctx context.Context, issuer string) bool {
+	tenant, _ := p.issuers[0].tenantOf(ctx, issuer) // Without metadata there is no tenant.
+	return issuer == p.Issuer || tenant != ""
 }
 
 // allClaims prefers the claims of the access token. The endpoint goes by those, and they may name the person
 // differently from the ID token.
-func (p *Provider) allClaims(ctx context.Context, known *published, id checkedToken, issued *oauth2.Token) Claims {
+func (p *Provider) allClaims(ctx context.Context, known *metadata, id Claims, issued *oauth2.Token) Claims {
 	claims := Claims{}
 	access, err := p.Verify(ctx, issued.AccessToken)
 	if err != nil {
-		info, err := known.userInfo(ctx, oauth2.StaticTokenSource(issued))
-		if err == nil && info.Subject == id.Subject {
+		provider := (&oidc.ProviderConfig{UserInfoURL: known.UserInfo}).NewProvider(ctx)
+		info, err := provider.UserInfo(ctx, oauth2.StaticTokenSource(issued))
+		if err == nil && info.Subject == id.Text("sub") {
 			_ = info.Claims(&claims) // The ID token's will do.
 		}
 	}
-	maps.Copy(claims, id.claims)
+	maps.Copy(claims, id)
 	maps.Copy(claims, access.Claims)
 	return claims
 }

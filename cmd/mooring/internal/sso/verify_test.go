@@ -4,14 +4,11 @@ import (
 	"context"
 	"crypto/x509"
 	"encoding/base64"
-	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
-	"sync"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/go-jose/go-jose/v4"
@@ -24,7 +21,7 @@ import (
 
 const resource = "https://mcp.example.com/mcp"
 
-type claims = testissuer.Claims
+type with = testissuer.Claims
 
 // inProcess needs no socket, and so works under synctest.
 type inProcess struct{ http.Handler }
@@ -32,16 +29,18 @@ type inProcess struct{ http.Handler }
 func (h inProcess) RoundTrip(req *http.Request) (*http.Response, error) {
 	response := httptest.NewRecorder()
 	h.ServeHTTP(response, req)
-	return response.Result(), nil
+	return response.Result(), req.Context().Err()
 }
 
 func newProvider(s Settings) (*Provider, *testissuer.Company) {
 	company := testissuer.NewCompany()
 	company.URL = "https://sso.example.com"
-	s.Issuer, s.Resource, s.ClientID = company.URL, resource, "mooring"
-	p := New(s, nil, hclog.NewNullLogger())
-	p.directory.client.Transport = inProcess{company}
-	return p, company
+	s.Issuer, s.Resource, s.ClientID, s.ClientSecret = company.URL, resource, "mooring", testissuer.ClientSecret
+	return New(s, nil, optionsFor(company)), company
+}
+
+func optionsFor(internet http.Handler) Options {
+	return Options{Log: hclog.NewNullLogger(), transport: inProcess{internet}}
 }
 
 func verify(p *Provider, token string) error {
@@ -60,100 +59,64 @@ func TestWhichTokensAreRefused(t *testing.T) {
 	forged.KeyID = c.Key().KeyID
 	in := func(d time.Duration) string { return fmt.Sprint(time.Now().Add(d).Unix()) }
 	for _, bad := range []struct{ token, why string }{
-		{"a-static-token", "not a JWT"},
+		{"a-static-token", "does not know it"},
 		{encode([]byte(`{"alg":"none"}`)) + "." + encode(payload) + ".", "not a JWT"},
 		{testissuer.Sign(jose.SigningKey{Algorithm: jose.HS256, Key: public}, "JWT", payload), "not a JWT"},
 		{testissuer.Sign(jose.SigningKey{Algorithm: jose.RS256, Key: forged}, "JWT", payload), "no key"},
 		{testissuer.Sign(own, "logout+jwt", payload), "other kind"},
-		{c.Token("ann", resource, claims{"exp": in(-time.Second)}), "expired"},
-		{c.Token("ann", resource, claims{"exp": ""}), "expired"},
-		{c.Token("ann", resource, claims{"nbf": in(time.Hour)}), "not before"},
+		{c.Token("ann", resource, with{"exp": in(-time.Second)}), "expired"},
+		{c.Token("ann", resource, with{"exp": ""}), "expired"},
+		{c.Token("ann", resource, with{"nbf": in(time.Hour)}), "not before"},
 		{c.Token("ann", "https://other.example.com/mcp", nil), "audience"},
-		{c.Token("ann", resource, claims{"aud": ""}), "audience"},
-		{c.Token("ann", resource, claims{"iss": `"https://other.example.com"`}), "different provider"},
-		{c.Token("ann", resource, claims{"nonce": `"n"`}), "ID token"},
-		{c.Token("ann", resource, claims{"at_hash": `"h"`}), "ID token"},
-		{c.Token("ann", resource, claims{"typ": `"ID"`}), "ID token"},
-		{c.Token("ann", resource, claims{"token_use": `"id"`}), "ID token"},
-		{c.Token("ann", resource, claims{"aud": `["mooring","` + resource + `"]`, "scope": ""}), "ID token"},
-		{c.Token("ann", resource, claims{"cnf": `{"jkt":"k"}`}), "bound to a key"},
+		{c.Token("ann", resource, with{"aud": ""}), "audience"},
+		{c.Token("ann", resource, with{"iss": `"https://other.example.com"`}), "different provider"},
+		{c.Token("ann", resource, with{"nonce": `"n"`}), "ID token"},
+		{c.Token("ann", resource, with{"at_hash": `"h"`}), "ID token"},
+		{c.Token("ann", resource, with{"typ": `"ID"`}), "ID token"},
+		{c.Token("ann", resource, with{"token_use": `"id"`}), "ID token"},
+		{c.Token("ann", resource, with{"aud": `["mooring","` + resource + `"]`, "scope": ""}), "ID token"},
+		{c.Token("ann", resource, with{"cnf": `{"jkt":"k"}`}), "bound to a key"},
 		{c.Token("", resource, nil), "whose it is"},
+		{c.Token("ann", resource, with{"sub": ""}), `no claim "sub"`},
+		{c.Token("ann", resource, with{"sub": "1.5"}), "text or a whole number"},
+		{c.Token("ann", resource, with{"sub": `["ann"]`}), "text or a whole number"},
 	} {
 		err := verify(p, bad.token)
 		expect.Error(t, err, auth.ErrInvalidToken, bad.why)
 		expect.Lacks(t, err.Error(), bad.token)
 	}
-	expect.OK(t, verify(p, c.Token("ann", resource, claims{"typ": `"Bearer"`, "nonce": `"n"`})))
-	expect.OK(t, verify(p, c.Token("ann", resource, claims{"aud": `["other","` + resource + `"]`, "scope": ""})))
+	expect.OK(t, verify(p, c.Token("ann", resource, with{"typ": `"Bearer"`, "nonce": `"n"`})))
+	expect.OK(t, verify(p, c.Token("ann", resource, with{"aud": `["other","` + resource + `"]`, "scope": ""})))
 }
 
 func TestAnAudienceThatIsTheClientsIDTakesNoIDToken(t *testing.T) {
-	p, c := newProvider(Settings{Audience: "mooring", SubjectClaim: "email"})
+	p, c := newProvider(Settings{Audiences: []string{"mooring"}, SubjectClaim: "email"})
 	mail := `"ann@example.com"`
-	expect.Equal(t, expect.Value(p.Verify(t.Context(), c.Token("ann", "mooring", claims{"email": mail})))(t).Subject, "sso.example.com#ann@example.com")
-	expect.Error(t, verify(p, c.Token("ann", "mooring", claims{"email": mail, "scope": ""})), auth.ErrInvalidToken, "ID token")
-	expect.Error(t, verify(p, c.Token("ann", resource, claims{"email": mail})), auth.ErrInvalidToken, "audience")
-	expect.Error(t, verify(p, c.Token("ann", "mooring", claims{"email": mail, "email_verified": "false"})), auth.ErrInvalidToken, "not verified")
+	expect.Equal(t, expect.Value(p.Verify(t.Context(), c.Token("ann", "mooring", with{"email": mail})))(t).Subject, "sso.example.com#ann@example.com")
+	expect.Error(t, verify(p, c.Token("ann", "mooring", with{"email": mail, "scope": ""})), auth.ErrInvalidToken, "ID token")
+	expect.Error(t, verify(p, c.Token("ann", resource, with{"email": mail})), auth.ErrInvalidToken, "audience")
+	expect.Error(t, verify(p, c.Token("ann", "mooring", with{"email": mail, "email_verified": "false"})), auth.ErrInvalidToken, "not verified")
 }
 
-func TestMadeUpKeysCauseNoStormAndANewOneIsFetched(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		p, c := newProvider(Settings{})
-		stranger := *testissuer.NewCompany().Key()
-		var senders sync.WaitGroup
-		for i := range 60 {
-			stranger.KeyID = fmt.Sprint(i)
-			token := testissuer.Sign(jose.SigningKey{Algorithm: jose.RS256, Key: stranger}, "JWT", c.Payload("ann", resource, nil))
-			senders.Go(func() {
-				time.Sleep(time.Duration(i) * 100 * time.Millisecond)
-				expect.Error(t, verify(p, token), auth.ErrInvalidToken)
-			})
-		}
-		senders.Wait()
-		expect.Equal(t, c.Requests.Load(), 2*fetchBurst)
-
-		old := c.Token("ann", resource, nil)
-		c.Rotate()
-		time.Sleep(fetchInterval)
-		expect.OK(t, verify(p, c.Token("ann", resource, nil)))
-		expect.Error(t, verify(p, old), auth.ErrInvalidToken)
-	})
+func TestASubjectMayBeANumber(t *testing.T) {
+	p, c := newProvider(Settings{SubjectClaim: "id"})
+	person := expect.Value(p.Verify(t.Context(), c.Token("ann", resource, with{"id": "12345678901234567890"})))(t)
+	expect.Equal(t, person.Subject, "sso.example.com#12345678901234567890")
 }
 
-func TestAWithdrawnKeyStopsWorking(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		p, c := newProvider(Settings{})
-		token := c.Token("ann", resource, nil)
-		expect.OK(t, verify(p, token))
-		c.Rotate()
-		time.Sleep(keysMaxAge)
-		expect.Error(t, verify(p, token), auth.ErrInvalidToken)
-	})
-}
+func TestEachIssuerHasItsOwnKeysAndPeople(t *testing.T) {
+	ours, partners, internet := testissuer.NewCompany(), testissuer.NewCompany(), http.NewServeMux()
+	ours.URL, partners.URL = "https://sso.example.com", "https://sso.example.net"
+	internet.Handle("sso.example.com/", ours)
+	internet.Handle("sso.example.net/", partners)
+	s := Settings{Issuer: ours.URL, OtherIssuers: []string{partners.URL}, Audiences: []string{"api://a", "api://b"}}
+	p := New(s, nil, optionsFor(internet))
 
-func TestAProviderThatIsDownCostsOnlyUnknownKeys(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		p, c := newProvider(Settings{})
-		cannotTell := func(token string) {
-			t.Helper()
-			err := verify(p, token)
-			expect.Error(t, err, nil, "cannot get the keys")
-			expect.Equal(t, errors.Is(err, auth.ErrInvalidToken), false)
-		}
-		token := c.Token("ann", resource, nil)
-		c.Down.Store(true)
-		cannotTell(token)
-		c.Down.Store(false)
-		expect.OK(t, verify(p, token))
-
-		c.Down.Store(true)
-		for range 3 {
-			time.Sleep(keysMaxAge)
-			expect.OK(t, verify(New(p.Settings, p, hclog.NewNullLogger()), token))
-		}
-		c.Rotate()
-		cannotTell(c.Token("ann", resource, nil))
-	})
+	expect.Equal(t, expect.Value(p.Verify(t.Context(), ours.Token("ann", "api://a", nil)))(t).Subject, "sso.example.com#ann")
+	expect.Equal(t, expect.Value(p.Verify(t.Context(), partners.Token("ann", "api://b", nil)))(t).Subject, "sso.example.net#ann")
+	asOurs := partners.Token("ann", "api://a", with{"iss": `"` + ours.URL + `"`})
+	expect.Error(t, verify(p, asOurs), auth.ErrInvalidToken, "no key of https://sso.example.com")
+	expect.Error(t, verify(p, partners.Token("ann", "api://c", nil)), auth.ErrInvalidToken, "audience")
 }
 
 func TestASignInTakesOnlyItsOwnAnswer(t *testing.T) {

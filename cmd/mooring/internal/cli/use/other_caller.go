@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -19,6 +18,7 @@ import (
 	"github.com/mooring/mooring/gateway"
 	"github.com/mooring/mooring/host"
 	"github.com/mooring/mooring/host/config"
+	"github.com/mooring/mooring/internal/claims"
 	"github.com/mooring/mooring/internal/mcp/protocol"
 	"github.com/mooring/mooring/internal/mcp/rawjson"
 	"github.com/mooring/mooring/internal/text/suggest"
@@ -115,8 +115,8 @@ func (o *otherCaller) identify(cfg *config.Config, call *host.TrialCall) ([]host
 }
 
 // subjectOf returns that of a person with some claims, as far as those say. provider may be nil.
-func subjectOf(provider *config.OIDC, claims []byte) string {
+func subjectOf(provider *config.OIDC, token []byte) string {
 	provider = cmp.Or(provider, new(config.OIDC))
-	_, issuer, _ := strings.Cut(provider.Issuer.String(), "://")
-	return issuer + "#" + rawjson.String(rawjson.Find(claims, cmp.Or(provider.SubjectClaim, "sub")))
+	issuer := cmp.Or(rawjson.String(rawjson.Find(token, "iss")), provider.Issuer.String())
+	return cmp.Or(claims.Parse(token).Subject(issuer, provider.SubjectClaim), "#") // An empty one is the operator's.
 }
