@@ -77,3 +77,13 @@ func TestGeminiExpandsBareNames(t *testing.T) {
 	}
 	same(t, []string{"/d/data", "$UNSET/x", "d", "pre-v", "a-b", "pa$word"}, got)
 }
+
+func TestGeminisOAuthEndpointsAreKept(t *testing.T) {
+	gemini := parse(t, "/project/.gemini/settings.json", `{"mcpServers": {"a": {"httpUrl": "https://h", "oauth": {"enabled": true,
+		"clientId": "me", "authorizationUrl": "https://id.example.com/auth", "tokenUrl": "https://id.example.com/token"}}}}`)
+	same(t, nil, failed(gemini))
+	settings, err := gemini.Servers[0].Auth.ResolveSettings(gemini.Resolver(nil))
+	same(t, nil, err)
+	const want = `{"authorization_endpoint":"https://id.example.com/auth","client_id":"me","token_endpoint":"https://id.example.com/token"}`
+	same(t, want, string(settings))
+}

@@ -88,7 +88,7 @@ func TestJSONEntriesFailAlone(t *testing.T) {
 		`{"url": "https://h", "type": "grpc"}`:                           "expected one of",
 		`{"url": "https://h", "httpUrl": "https://h"}`:                   "set twice",
 		`{"url": "https://h", "headersHelper": "hunter2"}`:               "looks like authentication",
-		`{"url": "https://h", "oauth": {"tokenUrl": "x"}}`:               "cannot honour",
+		`{"url": "https://h", "oauth": {"tokenParamName": "x"}}`:         "cannot honour",
 		`{"url": "https://h", "token:hunter2": "whatever"}`:              "looks like authentication",
 	} {
 		c := parse(t, "a.json", "{\"mcpServers\": {\"good\": {\"command\": \"x\"},\n\"bad\": "+entry+"}}")

@@ -48,10 +48,7 @@ func assemble(s *settings, store store, server sdk.Server, u *url.URL) *agent {
 
 	records := &records{store: store, key: recordKey(server.Name, u, server.Subject), fingerprint: s.fingerprint()}
 	addresses := &addressPolicy{server: u, issuers: []string{s.Issuer, s.IDPIssuer}}
-	discovery := &discovery{
-		server: u, issuer: s.Issuer, resource: s.Resource,
-		addresses: addresses, anonymous: anonymous, configured: configured,
-	}
+	discovery := &discovery{server: u, settings: s, addresses: addresses, anonymous: anonymous, configured: configured}
 	endpoints := &endpoints{settings: s, anonymous: anonymous, reserveSave: store.reserve}
 	registrar := &registrar{settings: s, hostName: server.ClientName, anonymous: anonymous}
 

@@ -102,6 +102,9 @@ func (c codeRequest) address(au authority, state string, scopes []string) (strin
 	}
 	scopes = au.lastingScopes(scopes)
 	query := address.Query()
+	for name, value := range au.params {
+		query.Set(name, value)
+	}
 	maps.Copy(query, url.Values{
 		"response_type": {"code"}, "client_id": {au.client.ID}, "redirect_uri": {c.RedirectURI}, "state": {state},
 		"code_challenge": {oauth2.S256ChallengeFromVerifier(c.Verifier)}, "code_challenge_method": {"S256"},
@@ -131,7 +134,11 @@ func (p provider) checkAnswer(answer url.Values) error {
 	switch {
 	case !answer.Has("iss") && p.SendsIssuer:
 		return fmt.Errorf("the redirect does not name its issuer, though %s says that it always does", p.Issuer)
-	case answer.Has("iss") && !slices.Equal(answer["iss"], []string{p.Issuer}):
+	case answer.Has("iss") && p.OnlyOrigin && !p.answersAs(answer.Get("iss")):
+		const message = "the redirect came from an issuer that is not at %s, %.200q: " +
+			"if that really is this provider, set issuer to it"
+		return fmt.Errorf(message, p.Issuer, answer.Get("iss"))
+	case answer.Has("iss") && (len(answer["iss"]) > 1 || !p.answersAs(answer.Get("iss"))):
 		return fmt.Errorf("the redirect came from another issuer than %s", p.Issuer)
 	case answer.Get("error") != "":
 		return &refusal{issuer: p.Issuer, code: answer.Get("error"), description: answer.Get("error_description")}

@@ -16,17 +16,25 @@ import (
 // discovery finds out what a server's tokens are for, and who issues them.
 type discovery struct {
 	// server is the MCP server's URL.
-	server *url.URL
-	// issuer and resource are the operator's settings, which may be empty.
-	issuer, resource string
-	addresses        *addressPolicy
+	server    *url.URL
+	settings  *settings
+	addresses *addressPolicy
 	// anonymous adds nothing to a request. configured adds the entry's headers
 	// to a request for the MCP server's origin.
 	anonymous, configured lazyClient
 }
 
-// probe provokes a refusal, for a login that no request caused. The GET is for
-// servers of the SSE transport.
+// hintsFor returns the hints for a login that no request has caused. A server that refuses only some requests, such as
+// calls, gives none now, so those of its last refusal are used.
+func (d *discovery) hintsFor(ctx context.Context, old record) (hints, error) {
+	h, err := d.probe(ctx)
+	if err == nil && !h.refused && old.Challenge != nil {
+		h = old.Challenge.hints()
+	}
+	return h, err
+}
+
+// probe provokes a refusal. The GET is for servers of the SSE transport.
 func (d *discovery) probe(ctx context.Context) (hints, error) {
 	for _, try := range []struct{ method, contentType, body string }{
 		{http.MethodPost, "application/json", `{"jsonrpc":"2.0","id":0,"method":"ping"}`},
@@ -38,7 +46,9 @@ func (d *discovery) probe(ctx context.Context) (hints, error) {
 		}
 		req.Header.Set("Accept", "application/json, text/event-stream")
 		resp, err := send(ctx, d.configured, req, 0)
-		if err != nil || resp.ok() || resp.status == http.StatusUnauthorized || resp.status == http.StatusForbidden {
+		if resp.status == http.StatusUnauthorized || resp.status == http.StatusForbidden {
+			return hintsOfRefusal(resp.header), err
+		} else if err != nil || resp.ok() {
 			return parseHints(resp.header), err
 		}
 	}
@@ -59,25 +69,6 @@ func (t target) sameAs(other target) bool {
 	return t.Resource == other.Resource && t.Provider.Issuer == other.Provider.Issuer
 }
 
-// A provider is an authorization server's metadata (RFC 8414).
-type provider struct {
-	Issuer        string `json:"issuer"`
-	Authorization string `json:"authorization_endpoint,omitempty"`
-	Token         string `json:"token_endpoint"`
-	Device        string `json:"device_authorization_endpoint,omitempty"`
-	Registration  string `json:"registration_endpoint,omitempty"`
-	Revocation    string `json:"revocation_endpoint,omitempty"`
-
-	Scopes         []string `json:"scopes_supported,omitempty"`
-	Grants         []string `json:"grant_types_supported,omitempty"`
-	AuthMethods    []string `json:"token_endpoint_auth_methods_supported,omitempty"`
-	PKCEMethods    []string `json:"code_challenge_methods_supported,omitempty"`
-	TakesDocuments bool     `json:"client_id_metadata_document_supported,omitempty"`
-	SendsIssuer    bool     `json:"authorization_response_iss_parameter_supported,omitempty"`
-}
-
-var errNoMetadata = errors.New("publishes no OAuth metadata")
-
 func (d *discovery) discover(ctx context.Context, h hints) (target, error) {
 	meta, err := d.resourceMetadata(ctx, h.metadataURL)
 	if err != nil {
@@ -87,24 +78,17 @@ func (d *discovery) discover(ctx context.Context, h hints) (target, error) {
 		return d.discoverLegacy(ctx, h)
 	}
 	// The check keeps a server from choosing another's audience, which it cannot do if the operator has.
-	if d.resource == "" && !covers(meta.Resource, d.server) {
+	if d.settings.Resource == "" && !covers(meta.Resource, d.server) {
 		const message = "the server's metadata is for another resource, %q: " +
 			"if that really is this server, set resource to it"
 		return target{}, fmt.Errorf(message, meta.Resource)
 	}
-	issuers := meta.AuthorizationServers
-	if len(issuers) == 0 && d.issuer == "" {
-		return target{}, errors.New("the server's metadata names no authorization server: set issuer")
-	}
-	if len(issuers) > 0 && d.issuer != "" && !hasIssuer(issuers, d.issuer) {
-		return target{}, fmt.Errorf("issuer is %s, but the server names %q", d.issuer, issuers)
-	}
 	t := target{
-		Resource: cmp.Or(d.resource, meta.Resource),
+		Resource: cmp.Or(d.settings.Resource, meta.Resource),
 		scopes:   meta.ScopesSupported,
 		dpop:     h.dpopOnly || meta.DPOPBoundAccessTokensRequired,
 	}
-	t.Provider, err = d.findProvider(ctx, cmp.Or(slices.Concat([]string{d.issuer}, issuers)...))
+	t.Provider, err = d.chooseProvider(ctx, meta.AuthorizationServers)
 	return t, err
 }
 
@@ -135,9 +119,15 @@ func (d *discovery) hasLeft(ctx context.Context, issuer string) bool {
 // need not say so.
 func (d *discovery) discoverLegacy(ctx context.Context, h hints) (t target, err error) {
 	base := origin(d.server)
-	t = target{Resource: cmp.Or(d.resource, base+strings.TrimSuffix(d.server.EscapedPath(), "/")), dpop: h.dpopOnly}
-	t.Provider, err = d.findProvider(ctx, cmp.Or(d.issuer, base))
-	if errors.Is(err, errNoMetadata) && d.issuer == "" {
+	t.Resource = cmp.Or(d.settings.Resource, base+strings.TrimSuffix(d.server.EscapedPath(), "/"))
+	t.dpop = h.dpopOnly
+	t.Provider, err = d.chooseProvider(ctx, []string{cmp.Or(d.settings.Issuer, base)})
+	switch {
+	case !errors.Is(err, errNoMetadata), d.settings.Issuer != "":
+	case !h.refused:
+		err = errors.New("the server has not asked for a login, and does not say where to sign in: " +
+			"if only its tools need one, call one of them first")
+	default:
 		t.Provider, err = provider{
 			Issuer: base, Authorization: base + "/authorize", Token: base + "/token", Registration: base + "/register",
 			PKCEMethods: []string{"S256"},
@@ -163,36 +153,6 @@ func (d *discovery) resourceMetadata(ctx context.Context, named string) (*oauthe
 	return firstDocument(ctx, d.configured, addresses, namesResource)
 }
 
-func (d *discovery) findProvider(ctx context.Context, issuer string) (provider, error) {
-	if err := d.addresses.check("the authorization server", issuer); err != nil {
-		return provider{}, err
-	}
-	u, _ := url.Parse(issuer) // checked above
-	base, path := origin(u), strings.TrimSuffix(u.EscapedPath(), "/")
-	p, err := firstDocument(ctx, d.anonymous, []string{
-		base + "/.well-known/oauth-authorization-server" + path,
-		base + "/.well-known/openid-configuration" + path,
-		base + path + "/.well-known/openid-configuration",
-	}, func(p *provider) bool { return p.Token != "" })
-	switch {
-	case err != nil:
-		return provider{}, err
-	case p == nil:
-		return provider{}, fmt.Errorf("the authorization server %s %w", issuer, errNoMetadata)
-	case !sameIssuer(p.Issuer, issuer):
-		return provider{}, fmt.Errorf("the metadata of %s claims to be that of another issuer, %q", issuer, p.Issuer)
-	}
-	for _, endpoint := range []string{p.Authorization, p.Token, p.Device, p.Registration, p.Revocation} {
-		if endpoint == "" {
-			continue
-		}
-		if err := d.addresses.check("an endpoint of "+issuer, endpoint); err != nil {
-			return provider{}, err
-		}
-	}
-	return *p, nil
-}
-
 // firstDocument returns the first usable document at addresses, or nil. It passes
 // over one that is absent, but not one that is unavailable: the next may differ.
 func firstDocument[T any](
@@ -215,13 +175,6 @@ func firstDocument[T any](
 		}
 	}
 	return nil, nil
-}
-
-// sameIssuer overlooks a final slash, as the address of the metadata does.
-func sameIssuer(a, b string) bool { return strings.TrimSuffix(a, "/") == strings.TrimSuffix(b, "/") }
-
-func hasIssuer(issuers []string, issuer string) bool {
-	return slices.ContainsFunc(issuers, func(s string) bool { return sameIssuer(s, issuer) })
 }
 
 // covers reports whether resource is server's URL, or a parent of it.

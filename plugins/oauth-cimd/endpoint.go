@@ -32,16 +32,19 @@ type authority struct {
 	client   client
 	secret   string
 	proofKey proofKey // nil without DPoP
+	// params are more parameters for the address to which a browser is sent.
+	params map[string]string
 }
 
 // authority returns the provider and client with which a stored login was made.
 func (s *settings) authority(r record) authority {
-	au := authority{provider: r.Target.Provider, client: r.Client, proofKey: r.ProofKey}
+	au := authority{provider: r.Target.Provider, client: r.Client, proofKey: r.ProofKey, params: s.AuthorizationParams}
 	switch c, configured := s.configuredClient(au.provider); {
 	case r.Client.Registration != nil:
 		au.secret = r.Client.Registration.Secret
 	case s.Issuer != "" && !sameIssuer(au.Issuer, s.Issuer):
 		// The login is older than the settings, whose secret is for another provider.
+	case s.TokenEndpoint != "" && au.Token != s.TokenEndpoint:
 	case configured && c.ID == r.Client.ID:
 		au.client, au.secret = c, s.ClientSecret
 	}

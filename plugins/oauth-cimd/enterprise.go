@@ -31,7 +31,7 @@ type identityProvider struct {
 }
 
 func (s *settings) identityAuthority(p provider) authority {
-	au := authority{provider: p, client: client{ID: s.IDPClientID}}
+	au := authority{provider: p, client: client{ID: s.IDPClientID}, params: s.AuthorizationParams}
 	if sameIssuer(p.Issuer, s.IDPIssuer) { // a stored login may be older than the settings
 		au.secret = s.IDPClientSecret
 	}

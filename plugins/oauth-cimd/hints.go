@@ -11,6 +11,34 @@ type hints struct {
 	code, metadataURL string
 	scopes            []string
 	dpopOnly          bool
+	// refused is false if the server has refused nothing, and so has given no hints.
+	refused bool
+}
+
+// hintsOfRefusal reads the header of a response that has refused a request.
+func hintsOfRefusal(header http.Header) hints {
+	h := parseHints(header)
+	h.refused = true
+	return h
+}
+
+// A keptChallenge is what a record keeps of the hints.
+type keptChallenge struct {
+	MetadataURL string   `json:"resource_metadata,omitempty"`
+	Scopes      []string `json:"scopes,omitempty"`
+	DPoPOnly    bool     `json:"dpop_only,omitempty"`
+}
+
+// kept returns nil if there was no refusal.
+func (h hints) kept() *keptChallenge {
+	if !h.refused {
+		return nil
+	}
+	return &keptChallenge{h.metadataURL, h.scopes, h.dpopOnly}
+}
+
+func (c *keptChallenge) hints() hints {
+	return hints{metadataURL: c.MetadataURL, scopes: c.Scopes, dpopOnly: c.DPoPOnly, refused: true}
 }
 
 // parseHints reads the Bearer and DPoP challenges (RFC 9110, section 11.6.1). It does

@@ -52,7 +52,7 @@ func (s *scheme) BeginLink(ctx context.Context, server sdk.Server, redirect sdk.
 func (l *logins) prepareLink(
 	ctx context.Context, old record, redirect sdk.Redirect,
 ) (link pendingLink, scopes []string, err error) {
-	h, err := l.discovery.probe(ctx)
+	h, err := l.discovery.hintsFor(ctx, old)
 	if err != nil {
 		return link, nil, err
 	}

@@ -84,7 +84,7 @@ func (s *scheme) Observe(_ context.Context, _ sdk.Server, response sdk.Response)
 }
 
 func (s *scheme) Challenge(ctx context.Context, server sdk.Server, challenge sdk.Challenge, ui sdk.LoginUI) error {
-	h := parseHints(challenge.Headers)
+	h := hintsOfRefusal(challenge.Headers)
 	if nonce := challenge.Headers.Get(nonceHeader); nonce != "" {
 		s.nonce.Store(&nonce)
 		if h.code == useNonce && challenge.CredentialID != "" {
@@ -142,7 +142,7 @@ func (s *scheme) Login(ctx context.Context, server sdk.Server, login sdk.Login) 
 	default:
 		how = deviceCode
 	}
-	h, err := a.discovery.probe(ctx)
+	h, err := a.discovery.hintsFor(ctx, r)
 	if err != nil {
 		return sdk.LoginStatus{}, err
 	}

@@ -1,6 +1,7 @@
 package oauthcimd
 
 import (
+	"bytes"
 	"cmp"
 	"crypto"
 	"crypto/rand"
@@ -8,6 +9,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"io"
 	"maps"
 	"net/http"
 	"net/http/httptest"
@@ -33,6 +35,8 @@ type world struct {
 	sync.Mutex
 	tenant, resource string
 	published        string                      // the resource in the metadata, if it is another
+	named            string                      // the issuer in the metadata, if it is another
+	answersPings     bool                        // without a token, and has no metadata but the challenge's
 	metadata         object                      // laid over the provider's
 	redirect         func(url.Values)            // alters the browser's redirect
 	intercept        map[string]http.HandlerFunc // by the last element of the path
@@ -111,7 +115,13 @@ func (w *world) serveResource(rw http.ResponseWriter, r *http.Request) {
 	defer w.Unlock()
 	if r.URL.Path == "/elsewhere/metadata" {
 		resource := cmp.Or(w.published, w.resource)
-		answer(rw, 200, object{"resource": resource, "authorization_servers": []string{w.issuer()}, "scopes_supported": []string{"everything"}})
+		answer(rw, 200, object{"resource": resource, "authorization_servers": []string{cmp.Or(w.named, w.issuer())}, "scopes_supported": []string{"everything"}})
+		return
+	}
+	if body, _ := io.ReadAll(r.Body); w.answersPings && bytes.Contains(body, []byte(`"ping"`)) {
+		return
+	} else if w.answersPings && strings.HasPrefix(r.URL.Path, "/.well-known") {
+		http.NotFound(rw, r)
 		return
 	}
 	scheme, thumbprint := "Bearer", ""

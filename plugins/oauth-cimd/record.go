@@ -20,11 +20,14 @@ type record struct {
 	Client   client `json:"client"`
 	// Requested are the scopes that the login asked for, and Wanted those that
 	// the server has demanded since, for the next login to add.
-	Requested []string  `json:"requested_scopes,omitempty"`
-	Wanted    []string  `json:"wanted_scopes,omitempty"`
-	Token     *token    `json:"token,omitempty"`
-	ProofKey  proofKey  `json:"dpop_key,omitempty"`
-	Identity  *identity `json:"identity,omitempty"`
+	Requested []string `json:"requested_scopes,omitempty"`
+	Wanted    []string `json:"wanted_scopes,omitempty"`
+	// Challenge is from the server's last refusal, for a login that no request causes.
+	Challenge *keptChallenge `json:"challenge,omitempty"`
+
+	Token    *token    `json:"token,omitempty"`
+	ProofKey proofKey  `json:"dpop_key,omitempty"`
+	Identity *identity `json:"identity,omitempty"`
 }
 
 type token struct {

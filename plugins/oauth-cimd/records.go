@@ -15,11 +15,11 @@ type records struct {
 	fingerprint string
 }
 
-// current decodes a record, and disregards one that was made with other settings.
+// current decodes a record. Of one that was made with other settings, only the server's challenge holds.
 func (rs *records) current(data []byte) (record, error) {
 	r, err := decodeRecord(data)
 	if r.Settings != rs.fingerprint {
-		r = record{}
+		r = record{Challenge: r.Challenge}
 	}
 	return r, err
 }
@@ -63,6 +63,20 @@ func (rs *records) modify(ctx context.Context, change func(context.Context, *rec
 		return record{}, fmt.Errorf("updating the login: %w", err)
 	}
 	return r, changeErr
+}
+
+// remember adds a challenge to the record, or makes a record of it alone. It leaves a login of other settings as it is,
+// since that can still be revoked, and serves again if the settings go back.
+func (rs *records) remember(ctx context.Context, c *keptChallenge) error {
+	return rs.store.update(ctx, rs.key, func(old []byte) ([]byte, error) {
+		r, err := decodeRecord(old)
+		if err != nil {
+			return nil, err
+		} else if r.Challenge = c; r.Settings != rs.fingerprint && r.Target.Resource != "" {
+			return json.MarshalIndent(r, "", "  ")
+		}
+		return rs.encode(r)
+	})
 }
 
 // replace saves a login that a person has just made, even if ctx has ended.

@@ -48,7 +48,8 @@ func (n *renewer) usable(ctx context.Context) (record, error) {
 // server has left may fail for good, and its token is then dropped as if refused.
 func (n *renewer) renewOrLeave(ctx context.Context, spent string) (record, error) {
 	r, err := n.renew(ctx, spent)
-	if err == nil || r.Token == nil || n.settings.Issuer != "" || !n.discovery.hasLeft(ctx, r.Target.Provider.Issuer) {
+	isPinned := n.settings.Issuer != "" || n.settings.TokenEndpoint != ""
+	if err == nil || r.Token == nil || isPinned || !n.discovery.hasLeft(ctx, r.Target.Provider.Issuer) {
 		return r, err
 	}
 	return n.records.modify(ctx, func(_ context.Context, r *record) error {

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"maps"
 	"net/url"
 	"slices"
 	"strings"
@@ -36,6 +37,10 @@ type settings struct {
 	Audience   string   `json:"audience,omitempty" jsonschema:"The name under which the provider knows the server, for token_exchange"`
 	DPoP       bool     `json:"dpop,omitempty" jsonschema:"Bind tokens to a key even if the server does not require it"`
 	AssumePKCE bool     `json:"assume_pkce,omitempty" jsonschema:"The provider checks PKCE with S256, though its metadata does not say so"`
+
+	AuthorizationEndpoint string            `json:"authorization_endpoint,omitempty" jsonschema:"Where the browser is sent, for a provider with no metadata"`
+	TokenEndpoint         string            `json:"token_endpoint,omitempty" jsonschema:"Where tokens come from, for a provider with no metadata"`
+	AuthorizationParams   map[string]string `json:"authorization_params,omitempty" jsonschema:"More parameters for the address to which the browser is sent, such as access_type"`
 
 	ClientID          string `json:"client_id,omitempty" jsonschema:"A client that is already registered"`
 	ClientSecret      string `json:"client_secret,omitempty" mooring:"secret" jsonschema:"That client's secret"`
@@ -79,10 +84,42 @@ func (s *settings) fingerprint() string {
 	if how == deviceCode {
 		how = authorizationCode
 	}
+	provider := s.Issuer + s.AuthorizationEndpoint + s.TokenEndpoint
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %t", []string{
-		string(how), s.Issuer, s.Resource + s.Audience, s.ClientID, s.ClientMetadataURL, s.IDPIssuer, s.IDPClientID,
+		string(how), provider, s.Resource + s.Audience, s.ClientID, s.ClientMetadataURL, s.IDPIssuer, s.IDPClientID,
 	}, slices.Sorted(slices.Values(s.scopes())), s.DPoP))
 	return fmt.Sprintf("%x", sum[:8])
+}
+
+func (s *settings) checkEndpoints() error {
+	for _, endpoint := range []string{s.AuthorizationEndpoint, s.TokenEndpoint} {
+		if u, err := url.Parse(endpoint); endpoint != "" && (err != nil || u.Host == "") {
+			return errors.New("authorization_endpoint and token_endpoint take whole URLs, such as https://id.example.com/token")
+		}
+	}
+	switch {
+	case s.AuthorizationEndpoint != "" && s.TokenEndpoint == "":
+		return errors.New("authorization_endpoint needs token_endpoint")
+	case s.TokenEndpoint != "" && s.AuthorizationEndpoint+s.Issuer == "" && s.grant() == authorizationCode:
+		return errors.New("token_endpoint needs authorization_endpoint, or a grant that uses no browser")
+	}
+	return nil
+}
+
+// checkAuthorizationParams refuses the parameters that protect the flow, and those that would replace them.
+func (s *settings) checkAuthorizationParams() error {
+	for _, name := range slices.Sorted(maps.Keys(s.AuthorizationParams)) {
+		switch strings.ToLower(strings.TrimSpace(name)) {
+		case "scope":
+			return errors.New("authorization_params cannot set scope; use scopes")
+		case "client_id", "redirect_uri", "resource":
+			return fmt.Errorf("authorization_params cannot set %s; use the setting of that name", name)
+		case "", "state", "code_challenge", "code_challenge_method", "response_type", "response_mode",
+			"request", "request_uri", "client_secret":
+			return fmt.Errorf("authorization_params cannot set %q, since the login's safety depends on it", name)
+		}
+	}
+	return nil
 }
 
 // check finds the mistakes that a schema cannot.
@@ -105,11 +142,12 @@ func (s *settings) check() error {
 		require(s.IDPIssuer != "" && s.IDPClientID != "", "the enterprise grant needs idp_issuer and idp_client_id")
 		require(s.ClientID+s.ClientMetadataURL != "", "the enterprise grant needs client_id or client_metadata_url")
 	case tokenExchange: // A server must not be able to say where a person's token is sent.
-		require(s.Issuer != "" && s.ClientID != "", "the token_exchange grant needs issuer and client_id")
+		require(s.Issuer+s.TokenEndpoint != "" && s.ClientID != "", "the token_exchange grant needs issuer and client_id")
 	default:
 		require(false, "grant %q is not one of authorization_code, device_code, "+
 			"client_credentials, jwt_bearer, enterprise and token_exchange", s.Grant)
 	}
+	problems = append(problems, s.checkEndpoints(), s.checkAuthorizationParams())
 	require(s.Audience == "" || s.grant() == tokenExchange, `audience needs grant = "token_exchange"`)
 	switch s.AuthMethod {
 	case "", authNone:

@@ -3,8 +3,10 @@ package oauthcimd
 import (
 	"context"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/mooring/mooring/sdk"
 )
@@ -25,6 +27,7 @@ type logins struct {
 // signIn makes a new login to replace old. No lock is held while a person is asked.
 func (l *logins) signIn(ctx context.Context, old record, h hints, how grant, ui sdk.LoginUI) error {
 	if ui == nil && l.settings.needsPerson(how, old) {
+		l.rememberChallenge(ctx, old, h)
 		return sdk.ErrLoginRequired
 	}
 	next, err := l.prepare(ctx, old, h)
@@ -48,6 +51,16 @@ func (l *logins) signIn(ctx context.Context, old record, h hints, how grant, ui 
 	return l.records.replace(ctx, next)
 }
 
+// rememberChallenge is for the next `mooring login`, which most servers will challenge again. So a failure is no loss.
+func (l *logins) rememberChallenge(ctx context.Context, old record, h hints) {
+	if !h.refused || reflect.DeepEqual(old.Challenge, h.kept()) {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, min(l.records.patience(), time.Second))
+	defer cancel()
+	_ = l.records.remember(ctx, h.kept())
+}
+
 // prepare returns the record for a new login, lacking only its token and perhaps
 // its client. Nothing is carried over from another provider.
 func (l *logins) prepare(ctx context.Context, old record, h hints) (next record, err error) {
@@ -62,7 +75,7 @@ func (l *logins) prepare(ctx context.Context, old record, h hints) (next record,
 	if was != is {
 		old = record{}
 	}
-	next.Client = old.Client
+	next.Client, next.Challenge = old.Client, h.kept()
 	if next.Requested = l.settings.scopes(); len(next.Requested) == 0 {
 		suggested := h.scopes
 		if len(suggested) == 0 {

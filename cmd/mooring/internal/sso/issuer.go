@@ -10,7 +10,7 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
-	"github.com/mooring/mooring/internal/tenant"
+	"github.com/mooring/mooring/sdk/tenant"
 )
 
 // An issuer has what one authorization server publishes.

@@ -12,8 +12,8 @@ import (
 	"github.com/go-jose/go-jose/v4"
 
 	"github.com/mooring/mooring/internal/mcp/rawjson"
-	"github.com/mooring/mooring/internal/tenant"
 	"github.com/mooring/mooring/internal/text/printable"
+	"github.com/mooring/mooring/sdk/tenant"
 )
 
 // A signingKey is a public key of an issuer.

@@ -8,6 +8,7 @@ import (
 	"net"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
 )
@@ -37,6 +38,7 @@ func newPool(url string) (*pool, error) {
 	for _, name := range tuning {
 		delete(config.RuntimeParams, name)
 	}
+	shareTimeAmongHosts(config)
 	if config.RuntimeParams["application_name"] == "" {
 		config.RuntimeParams["application_name"] = "mooring"
 	}
@@ -45,6 +47,18 @@ func newPool(url string) (*pool, error) {
 		inUse:  make(chan struct{}, maxConnections),
 		idle:   make(chan *pgconn.PgConn, maxConnections),
 	}, nil
+}
+
+// shareTimeAmongHosts keeps a silent host from taking all the time in which the next one could be tried.
+func shareTimeAmongHosts(config *pgconn.Config) {
+	hosts := map[string]bool{fmt.Sprint(config.Host, ":", config.Port): true}
+	for _, fallback := range config.Fallbacks {
+		hosts[fmt.Sprint(fallback.Host, ":", fallback.Port)] = true
+	}
+	share := timeout / time.Duration(len(hosts)+1) // One share is left for the statements.
+	if len(hosts) > 1 && (config.ConnectTimeout == 0 || config.ConnectTimeout > share) {
+		config.ConnectTimeout = share
+	}
 }
 
 func (p *pool) acquire(ctx context.Context) (conn *pgconn.PgConn, reused bool, err error) {
@@ -74,9 +88,15 @@ func (p *pool) release(conn *pgconn.PgConn) {
 	<-p.inUse
 }
 
+// close ends the idle connections. The pool can still be used.
 func (p *pool) close() {
-	for len(p.idle) > 0 {
-		hangUp(<-p.idle)
+	for {
+		select {
+		case conn := <-p.idle:
+			hangUp(conn)
+		default:
+			return
+		}
 	}
 }
 

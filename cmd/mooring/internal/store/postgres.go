@@ -164,6 +164,9 @@ func (p *Postgres) read(ctx context.Context, sql string) (*pgconn.PgConn, []byte
 
 // failed logs the first failure of an outage.
 func (p *Postgres) failed(ctx context.Context, cause error) error {
+	if errors.Is(cause, context.DeadlineExceeded) { // A host that has gone silent would do the same to each connection.
+		p.pool.close()
+	}
 	err := p.pool.describe(cause)
 	if !errors.Is(ctx.Err(), context.Canceled) && p.down.CompareAndSwap(false, true) {
 		p.log.Warn("calls that a rule judges by labels or rates are denied until the store is back", "error", err)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -103,4 +104,24 @@ func TestABadURLIsNotQuoted(t *testing.T) {
 	_, err := Open("postgres://user:hunter2@127.0.0.1:port/db", []string{"key"}, hclog.NewNullLogger())
 	expect.Contains(t, fmt.Sprint(err), "not a usable PostgreSQL URL")
 	expect.Lacks(t, fmt.Sprint(err), "hunter2")
+}
+
+func TestTheNextHostIsTriedInTimeIfTheFirstIsSilent(t *testing.T) {
+	silent := expect.Value(net.Listen("tcp", "127.0.0.1:0"))(t)
+	defer silent.Close()
+	next := expect.Value(net.Listen("tcp", "127.0.0.1:0"))(t)
+	defer next.Close()
+	var wasTried atomic.Bool
+	go func() {
+		for conn, err := next.Accept(); err == nil; conn, err = next.Accept() {
+			wasTried.Store(true)
+			_ = conn.Close()
+		}
+	}()
+	url := fmt.Sprintf("postgres://%s,%s/mooring?connect_timeout=10", silent.Addr(), next.Addr())
+	p := expect.Value(Open(url, []string{"key"}, hclog.NewNullLogger()))(t)
+	defer p.Close()
+	_, err := p.Get(t.Context(), "name")
+	expect.Error(t, err, nil, "cannot use the store")
+	expect.Equal(t, wasTried.Load(), true)
 }

@@ -28,6 +28,8 @@ func (r *reader) readOAuthSection(b *decode.Section) *oauth {
 		{"client_metadata_url", "clientMetadataUrl"},
 		{"redirect_uri", "redirectUri", "callback_url"},
 		{"issuer", "authorization_server_issuer"},
+		{"authorization_endpoint", "authorizationUrl"},
+		{"token_endpoint", "tokenUrl"},
 		{"token_endpoint_auth_method", "tokenEndpointAuthMethod"},
 	} {
 		auth.setValue(spellings[0], b.Get(spellings...))

@@ -3,7 +3,7 @@ package tenant_test
 import (
 	"testing"
 
-	"github.com/mooring/mooring/internal/tenant"
+	"github.com/mooring/mooring/sdk/tenant"
 	"github.com/mooring/mooring/internal/testing/expect"
 )
 
