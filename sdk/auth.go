@@ -123,6 +123,12 @@ type LoginStatus struct {
 	Expires time.Time
 	// Document is text that the flow produced for the operator to keep.
 	Document string
+	// Account names whose account it is, such as by an email address, if the provider has said.
+	Account string
+	// Unattended means that the settings need no person to sign in.
+	Unattended bool
+	// Unrevoked means that an earlier login is no longer used, and that Logout has yet to revoke it.
+	Unrevoked bool
 }
 
 // LoginUI reaches the person who signs in. Its methods may be called concurrently.

@@ -15,6 +15,7 @@ type agent struct {
 	discovery *discovery
 	endpoints *endpoints
 	renewer   *renewer
+	revoker   *revoker
 	logins    *logins
 }
 
@@ -34,7 +35,7 @@ func (s *scheme) newAgent(server sdk.Server) (*agent, error) {
 			"remove it, and each signs in")
 	}
 	u = asHTTP(u)
-	s.opening.Do(func() { s.store, s.storeErr = s.openStore(server.StateDir) })
+	s.opening.Do(func() { s.store, s.storeErr = s.openStore(server) })
 	if s.storeErr != nil {
 		return nil, s.storeErr
 	}
@@ -55,15 +56,19 @@ func assemble(s *settings, store store, server sdk.Server, u *url.URL) *agent {
 	idp := &identityProvider{settings: s, discovery: discovery, endpoints: endpoints}
 	minter := &minter{settings: s, subjectToken: server.SubjectToken, endpoints: endpoints, idp: idp}
 	person := &personFlows{settings: s, addresses: addresses, registrar: registrar, endpoints: endpoints}
+	renewer := &renewer{settings: s, records: records, discovery: discovery, minter: minter}
+	revoker := &revoker{settings: s, records: records, endpoints: endpoints}
 
 	return &agent{
 		records:   records,
 		discovery: discovery,
 		endpoints: endpoints,
-		renewer:   &renewer{settings: s, records: records, discovery: discovery, minter: minter},
+		renewer:   renewer,
+		revoker:   revoker,
 		logins: &logins{
 			settings: s, records: records, discovery: discovery,
-			registrar: registrar, idp: idp, minter: minter, person: person,
+			registrar: registrar, idp: idp, minter: minter, person: person, renewer: renewer, revoker: revoker,
+			isPersons: server.Subject != "",
 		},
 	}
 }

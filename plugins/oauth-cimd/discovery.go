@@ -168,7 +168,8 @@ func firstDocument[T any](
 			return nil, err
 		}
 		if resp.status >= http.StatusInternalServerError || resp.status == http.StatusTooManyRequests {
-			return nil, fmt.Errorf("%s answered HTTP %d when asked for its OAuth metadata", req.URL.Host, resp.status)
+			err := fmt.Errorf("%s answered HTTP %d when asked for its OAuth metadata", req.URL.Host, resp.status)
+			return nil, &unavailable{req.URL.Host, err}
 		}
 		if document := new(T); resp.ok() && resp.decode(document) && usable(document) {
 			return document, nil

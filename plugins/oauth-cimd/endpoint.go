@@ -192,7 +192,7 @@ func (r *record) accept(i issue) {
 		t.Expires = now.Add(life)
 		t.RenewAt = t.Expires.Add(-min(maxEarly, life/4))
 	}
-	r.Token = t
+	r.Token, r.Account = t, cmp.Or(accountIn(i.IDToken), r.Account, accountIn(i.Access))
 }
 
 // seconds is zero for a number that is missing.
@@ -200,22 +200,4 @@ func seconds(n json.Number) time.Duration {
 	const century = 100 * 365 * 24 * 3600
 	f, _ := n.Float64()
 	return time.Duration(min(max(f, 0), century) * float64(time.Second))
-}
-
-// revoke ends a token at a provider that offers that (RFC 7009).
-func (e *endpoints) revoke(ctx context.Context, au authority, t *token) error {
-	if t == nil || au.Revocation == "" {
-		return nil
-	}
-	for i, kind := range []struct{ hint, value string }{{"refresh_token", t.Refresh}, {"access_token", t.Access}} {
-		if kind.value == "" {
-			continue
-		}
-		_, err := e.post(ctx, au, au.Revocation, url.Values{"token": {kind.value}, "token_type_hint": {kind.hint}})
-		// Only refresh tokens have to be revocable.
-		if err != nil && (i == 0 || t.Refresh == "" && !hasCode(err, "unsupported_token_type")) {
-			return err
-		}
-	}
-	return nil
 }

@@ -52,12 +52,12 @@ func send(ctx context.Context, newClient lazyClient, req *http.Request, limit in
 		if e, ok := errors.AsType[*url.Error](err); ok {
 			err = e.Err
 		}
-		return response{}, fmt.Errorf("cannot reach %s: %w", req.URL.Host, err)
+		return response{}, &unavailable{req.URL.Host, fmt.Errorf("cannot reach %s: %w", req.URL.Host, err)}
 	}
 	defer resp.Body.Close()
 	body, err := io.ReadAll(io.LimitReader(resp.Body, limit))
 	if err != nil {
-		return response{}, fmt.Errorf("reading from %s: %w", req.URL.Host, err)
+		return response{}, &unavailable{req.URL.Host, fmt.Errorf("reading from %s: %w", req.URL.Host, err)}
 	}
 	return response{resp.StatusCode, resp.Header, body}, nil
 }

@@ -62,6 +62,8 @@ func (ring keyring) open(name string, sealed []byte) ([]byte, error) {
 			return data, nil
 		}
 	}
-	return nil, errors.New("store_key does not open the login in the token store: " +
-		"add the key that saved it to store_other_keys")
+	return nil, errOtherKey
 }
+
+var errOtherKey = errors.New("store_key does not open the login in the token store: " +
+	"add the key that saved it to store_other_keys")

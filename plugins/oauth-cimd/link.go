@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"time"
 
 	"github.com/mooring/mooring/sdk"
 )
@@ -27,7 +28,13 @@ func (s *settings) authorityOf(link pendingLink) authority {
 	return s.authority(link.Record)
 }
 
-func (s *scheme) BeginLink(ctx context.Context, server sdk.Server, redirect sdk.Redirect) (sdk.PendingLink, error) {
+// linkPatience is how long a person looks at a page before they are told that the server or its provider is silent.
+const linkPatience = 15 * time.Second
+
+func (s *scheme) BeginLink(
+	ctx context.Context, server sdk.Server, redirect sdk.Redirect,
+) (_ sdk.PendingLink, err error) {
+	defer addFault(&err, server)
 	if how := s.grant(); how != authorizationCode && how != enterprise {
 		return sdk.PendingLink{}, errors.ErrUnsupported
 	}
@@ -39,6 +46,7 @@ func (s *scheme) BeginLink(ctx context.Context, server sdk.Server, redirect sdk.
 	if err != nil {
 		return sdk.PendingLink{}, err
 	}
+	a.logins.revokeEarlier(ctx, old)
 	address, err := link.Request.address(s.authorityOf(link), redirect.State, scopes)
 	if err != nil {
 		return sdk.PendingLink{}, err
@@ -52,6 +60,8 @@ func (s *scheme) BeginLink(ctx context.Context, server sdk.Server, redirect sdk.
 func (l *logins) prepareLink(
 	ctx context.Context, old record, redirect sdk.Redirect,
 ) (link pendingLink, scopes []string, err error) {
+	ctx, cancel := context.WithTimeout(ctx, linkPatience)
+	defer cancel()
 	h, err := l.discovery.hintsFor(ctx, old)
 	if err != nil {
 		return link, nil, err
@@ -79,7 +89,8 @@ func (l *logins) prepareLink(
 	return link, r.Requested, err
 }
 
-func (s *scheme) FinishLink(ctx context.Context, server sdk.Server, secret []byte, query url.Values) error {
+func (s *scheme) FinishLink(ctx context.Context, server sdk.Server, secret []byte, query url.Values) (err error) {
+	defer addFault(&err, server)
 	a, err := s.newAgent(server)
 	if err != nil {
 		return err
@@ -87,7 +98,8 @@ func (s *scheme) FinishLink(ctx context.Context, server sdk.Server, secret []byt
 	var link pendingLink
 	err = json.Unmarshal(secret, &link)
 	if err != nil || link.Record.Version != recordVersion || link.Record.Settings != s.fingerprint() {
-		return errors.New("the server's settings have changed since this login began; begin again")
+		const message = "the server's settings have changed since this login began; begin again"
+		return sdk.Tag(errors.New(message), sdk.LoginExpired)
 	}
 	next := link.Record
 	i, err := a.endpoints.redeem(ctx, s.authorityOf(link), link.Request, query)
@@ -99,10 +111,15 @@ func (s *scheme) FinishLink(ctx context.Context, server sdk.Server, secret []byt
 		return err
 	case link.IdentityProvider == nil:
 		next.accept(i)
-		return a.records.replace(ctx, next)
+		return a.logins.save(ctx, next)
 	}
 	if next.Identity, err = newIdentity(*link.IdentityProvider, i); err != nil {
 		return fmt.Errorf("signing in: %w", err)
 	}
-	return a.logins.signInByAssertion(ctx, next, next, nil)
+	if next.Client, err = s.assertingClient(next.Target.Provider); err != nil {
+		return err
+	} else if err := a.logins.minter.mint(ctx, &next); err != nil {
+		return err
+	}
+	return a.logins.save(ctx, next)
 }

@@ -52,7 +52,9 @@ func (s *scheme) Credentials(ctx context.Context, server sdk.Server, req sdk.Req
 		return sdk.Credentials{}, err
 	}
 	r, err := a.renewer.usable(ctx)
-	if err != nil {
+	if canReplace(server, err) {
+		return sdk.Credentials{}, sdk.Tag(err, sdk.ErrLoginRequired)
+	} else if err != nil {
 		return sdk.Credentials{}, err
 	}
 	t := r.Token
@@ -123,7 +125,8 @@ func (s *scheme) Challenge(ctx context.Context, server sdk.Server, challenge sdk
 	return a.logins.signIn(ctx, r, h, s.grant(), ui)
 }
 
-func (s *scheme) Login(ctx context.Context, server sdk.Server, login sdk.Login) (sdk.LoginStatus, error) {
+func (s *scheme) Login(ctx context.Context, server sdk.Server, login sdk.Login) (_ sdk.LoginStatus, err error) {
+	defer addFault(&err, server)
 	if login.Flow == "client-metadata" {
 		document, err := s.metadataDocument(server.ClientName)
 		return sdk.LoginStatus{Document: document}, err
@@ -155,12 +158,17 @@ func (s *scheme) Login(ctx context.Context, server sdk.Server, login sdk.Login) 
 	return s.Status(ctx, server)
 }
 
-func (s *scheme) Status(ctx context.Context, server sdk.Server) (sdk.LoginStatus, error) {
+func (s *scheme) Status(ctx context.Context, server sdk.Server) (status sdk.LoginStatus, err error) {
+	defer addFault(&err, server)
 	_, r, err := s.begin(ctx, server)
+	status.Unattended, status.Unrevoked = !s.needsPerson(s.grant(), record{}), r.hasUnrevoked()
 	if err != nil || r.Token == nil {
-		return sdk.LoginStatus{}, err
+		return status, err
 	}
-	status := sdk.LoginStatus{LoggedIn: true, Detail: r.Target.Provider.Issuer}
+	status.LoggedIn, status.Account, status.Detail = true, r.Account, r.Target.Provider.Issuer
+	if r.Identity != nil {
+		status.Account = accountIn(r.Identity.IDToken)
+	}
 	if len(r.Token.Scopes) > 0 {
 		status.Detail += ", scopes: " + strings.Join(r.Token.Scopes, " ")
 	}
@@ -173,22 +181,18 @@ func (s *scheme) Status(ctx context.Context, server sdk.Server) (sdk.LoginStatus
 	return status, nil
 }
 
-func (s *scheme) Logout(ctx context.Context, server sdk.Server) error {
+func (s *scheme) Logout(ctx context.Context, server sdk.Server) (err error) {
+	defer addFault(&err, server)
 	a, err := s.newAgent(server)
 	if err != nil {
 		return err
 	}
-	r, err := a.records.forget(ctx)
+	retired, err := a.records.retire(ctx)
 	if err != nil {
 		return err
 	}
-	err = a.endpoints.revoke(ctx, s.authority(r), r.Token)
-	if r.Identity != nil {
-		idp := s.identityAuthority(r.Identity.Provider)
-		err = errors.Join(err, a.endpoints.revoke(ctx, idp, &token{Refresh: r.Identity.Refresh}))
-	}
-	if err != nil {
-		return fmt.Errorf("the login is forgotten here, but was not revoked: %w", err)
+	if err := a.revoker.revoke(ctx, retired); err != nil {
+		return fmt.Errorf("the login is no longer used, but was not revoked; log out again to retry: %w", err)
 	}
 	return nil
 }
@@ -199,5 +203,14 @@ func (s *scheme) begin(ctx context.Context, server sdk.Server) (*agent, record, 
 		return nil, record{}, err
 	}
 	r, err := a.records.load(ctx)
+	if canReplace(server, err) {
+		return a, record{}, nil
+	}
 	return a, r, err
+}
+
+// canReplace reports whether err is about a person's login that the store's keys no longer open. That counts as no
+// login, so that the person can sign in again. The operator's login may be in use elsewhere, so it stays an error.
+func canReplace(server sdk.Server, err error) bool {
+	return server.Subject != "" && errors.Is(err, errOtherKey)
 }

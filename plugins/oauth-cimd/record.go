@@ -28,6 +28,10 @@ type record struct {
 	Token    *token    `json:"token,omitempty"`
 	ProofKey proofKey  `json:"dpop_key,omitempty"`
 	Identity *identity `json:"identity,omitempty"`
+	// Account is how the provider has named the person, for them to read. Nothing is decided by it.
+	Account string `json:"account,omitempty"`
+	// Retired are the earlier logins that have yet to be revoked.
+	Retired []retiredLogin `json:"retired,omitempty"`
 }
 
 type token struct {
@@ -46,6 +50,9 @@ type token struct {
 func (t *token) due() bool     { return !t.RenewAt.IsZero() && time.Now().After(t.RenewAt) }
 func (t *token) expired() bool { return !t.Expires.IsZero() && time.Now().After(t.Expires) }
 func (t *token) isNew() bool   { return time.Since(t.Obtained) < requestTimeout }
+
+// isBlank reports whether r has no login, nor anything that a login has left for the next one.
+func (r *record) isBlank() bool { return r.Target.Resource == "" }
 
 // holdsOtherThan reports whether r has a token, and not the one with that id.
 func (r *record) holdsOtherThan(id string) bool { return r.Token != nil && r.Token.ID != id }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"time"
 )
 
@@ -15,11 +16,11 @@ type records struct {
 	fingerprint string
 }
 
-// current decodes a record. Of one that was made with other settings, only the server's challenge holds.
+// current decodes a record. It retires a login that was made with other settings, and keeps the server's challenge.
 func (rs *records) current(data []byte) (record, error) {
 	r, err := decodeRecord(data)
 	if r.Settings != rs.fingerprint {
-		r = record{Challenge: r.Challenge}
+		r = record{Challenge: r.Challenge, Retired: r.retire()}
 	}
 	return r, err
 }
@@ -54,8 +55,8 @@ func (rs *records) modify(ctx context.Context, change func(context.Context, *rec
 			return nil, err
 		}
 		changeErr = change(context.WithoutCancel(ctx), &r)
-		if r.Target.Resource == "" {
-			return old, nil // there is no login to speak of
+		if r.isBlank() {
+			return old, nil
 		}
 		return rs.encode(r)
 	})
@@ -79,16 +80,21 @@ func (rs *records) remember(ctx context.Context, c *keptChallenge) error {
 	})
 }
 
-// replace saves a login that a person has just made, even if ctx has ended.
-func (rs *records) replace(ctx context.Context, r record) error {
-	data, err := rs.encode(r)
-	if err == nil {
-		err = rs.store.put(context.WithoutCancel(ctx), rs.key, data)
-	}
+// replace saves a login that a person has just made, even if ctx has ended, and retires the one that was there.
+// It returns what it has saved.
+func (rs *records) replace(ctx context.Context, r record) (record, error) {
+	err := rs.store.put(context.WithoutCancel(ctx), rs.key, func(data []byte) ([]byte, error) {
+		old, err := decodeRecord(data)
+		if err != nil {
+			return nil, err
+		}
+		r.Retired = slices.DeleteFunc(old.retire(), func(l retiredLogin) bool { return l.sharesTokenWith(r) })
+		return rs.encode(r)
+	})
 	if err != nil {
-		return fmt.Errorf("saving the login: %w", err)
+		return record{}, fmt.Errorf("saving the login: %w", err)
 	}
-	return nil
+	return r, nil
 }
 
 func (rs *records) encode(r record) ([]byte, error) {
@@ -96,11 +102,28 @@ func (rs *records) encode(r record) ([]byte, error) {
 	return json.MarshalIndent(r, "", "  ")
 }
 
-// forget removes the record, whatever settings made it, and returns it.
-func (rs *records) forget(ctx context.Context) (r record, err error) {
-	err = rs.store.update(ctx, rs.key, func(old []byte) (_ []byte, err error) {
-		r, err = decodeRecord(old)
-		return nil, err
+// retire ends the use of the login, whatever settings made it, and returns all that is to be revoked.
+func (rs *records) retire(ctx context.Context) (retired []retiredLogin, _ error) {
+	err := rs.store.update(ctx, rs.key, func(old []byte) ([]byte, error) {
+		r, err := decodeRecord(old)
+		if retired = r.retire(); err != nil || retired == nil {
+			return nil, err
+		}
+		return rs.encode(record{Retired: retired})
 	})
-	return r, err
+	return retired, err
+}
+
+// forget drops retired logins, and removes a record of which nothing else is left.
+func (rs *records) forget(ctx context.Context, revoked []retiredLogin) error {
+	return rs.store.update(ctx, rs.key, func(old []byte) ([]byte, error) {
+		r, err := rs.current(old)
+		r.Retired = slices.DeleteFunc(r.Retired, func(l retiredLogin) bool {
+			return slices.ContainsFunc(revoked, l.equal)
+		})
+		if err != nil || r.isBlank() && len(r.Retired) == 0 && r.Challenge == nil {
+			return nil, err
+		}
+		return rs.encode(r)
+	})
 }

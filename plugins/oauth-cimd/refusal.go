@@ -90,6 +90,12 @@ func isFinal(err error) bool {
 	case http.StatusForbidden:
 		return !strings.EqualFold(r.code, http.StatusText(r.status))
 	}
-	isPassing := r.status >= http.StatusInternalServerError || r.status == http.StatusTooManyRequests
-	return r.code == "invalid_grant" && !isPassing
+	return r.code == "invalid_grant" && !isPassing(err)
+}
+
+// isPassing reports whether a provider's refusal says that the provider is out of order or too busy.
+func isPassing(err error) bool {
+	r, ok := errors.AsType[*refusal](err)
+	isBusy := ok && (r.status >= http.StatusInternalServerError || r.status == http.StatusTooManyRequests)
+	return isBusy || hasCode(err, "temporarily_unavailable", "server_error")
 }

@@ -22,6 +22,10 @@ type logins struct {
 	idp       *identityProvider
 	minter    *minter
 	person    *personFlows
+	renewer   *renewer
+	revoker   *revoker
+	// isPersons means that the logins are one person's, and not the operator's.
+	isPersons bool
 }
 
 // signIn makes a new login to replace old. No lock is held while a person is asked.
@@ -33,6 +37,9 @@ func (l *logins) signIn(ctx context.Context, old record, h hints, how grant, ui 
 	next, err := l.prepare(ctx, old, h)
 	if err != nil {
 		return err
+	}
+	if ui != nil {
+		l.revokeEarlier(ctx, old)
 	}
 	switch how {
 	case authorizationCode:
@@ -48,7 +55,7 @@ func (l *logins) signIn(ctx context.Context, old record, h hints, how grant, ui 
 		l.dropSuspects(ctx, old, err)
 		return err
 	}
-	return l.records.replace(ctx, next)
+	return l.save(ctx, next)
 }
 
 // rememberChallenge is for the next `mooring login`, which most servers will challenge again. So a failure is no loss.
@@ -91,10 +98,8 @@ func (l *logins) prepare(ctx context.Context, old record, h hints) (next record,
 
 // signInByAssertion mints under the lock, so that many callers make one request.
 func (l *logins) signInByAssertion(ctx context.Context, old, next record, ui sdk.LoginUI) (err error) {
-	var known bool
-	next.Client, known = l.settings.configuredClient(next.Target.Provider)
-	if !known && l.settings.grant() == enterprise {
-		return fmt.Errorf("%s does not take client_metadata_url: set client_id", next.Target.Provider.Issuer)
+	if next.Client, err = l.settings.assertingClient(next.Target.Provider); err != nil {
+		return err
 	}
 	if l.settings.needsPerson(l.settings.grant(), old) {
 		if next.Identity, err = l.idp.signIn(ctx, ui); err != nil {
@@ -114,12 +119,22 @@ func (l *logins) signInByAssertion(ctx context.Context, old, next record, ui sdk
 		}
 		err := l.minter.mint(ctx, &next)
 		if err == nil {
+			next.Retired = r.Retired
 			*r = next
 		}
 		r.Identity = next.Identity // it may have been refreshed or refused
 		return err
 	})
 	return err
+}
+
+// assertingClient returns the client for a grant with an assertion, for which nobody registers one.
+func (s *settings) assertingClient(p provider) (client, error) {
+	c, known := s.configuredClient(p)
+	if !known && s.grant() == enterprise {
+		return c, fmt.Errorf("%s does not take client_metadata_url: set client_id", p.Issuer)
+	}
+	return c, nil
 }
 
 // dropSuspects keeps what a failed login took over from old from failing every later

@@ -3,6 +3,8 @@ package oauthcimd
 import (
 	"context"
 	"time"
+
+	"github.com/mooring/mooring/sdk"
 )
 
 // A store keeps records that any number of processes share. One that does not
@@ -20,8 +22,9 @@ type store interface {
 	// reserve is for a change to call before it spends a token. It fails if the
 	// result could not be saved. Otherwise that is kept until it has been.
 	reserve() error
-	// put replaces a record, whatever it was.
-	put(ctx context.Context, key string, data []byte) error
+	// put is update for a new login, which must not be lost. If the latest record cannot be had, change
+	// gets the last that was known. It may be called twice.
+	put(ctx context.Context, key string, change func(old []byte) ([]byte, error)) error
 	// patience is how long a call that could do without an update should wait for its lock.
 	patience() time.Duration
 }
@@ -34,8 +37,8 @@ const (
 )
 
 // openStore makes no connection.
-func (s *settings) openStore(stateDir string) (store, error) {
-	files := folder{stateDir}
+func (s *settings) openStore(server sdk.Server) (store, error) {
+	files := folder{server.StateDir}
 	if s.Store == "" {
 		return newFileStore(files), nil
 	}
@@ -47,5 +50,8 @@ func (s *settings) openStore(stateDir string) (store, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &sharedStore{db: db, keys: keys, copies: copyStore{files: files}, turn: make(chan struct{}, 1)}, nil
+	return &sharedStore{
+		db: db, keys: keys, copies: copyStore{files: files},
+		isPersons: server.Subject != "", turn: make(chan struct{}, 1),
+	}, nil
 }

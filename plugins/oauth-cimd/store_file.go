@@ -38,8 +38,8 @@ func (s *fileStore) recent(ctx context.Context, key string) ([]byte, error) { re
 
 func (*fileStore) patience() time.Duration { return lockWait }
 
-func (s *fileStore) put(ctx context.Context, key string, data []byte) error {
-	return s.update(ctx, key, func([]byte) ([]byte, error) { return data, nil })
+func (s *fileStore) put(ctx context.Context, key string, change func([]byte) ([]byte, error)) error {
+	return s.update(ctx, key, change)
 }
 
 func (s *fileStore) update(ctx context.Context, key string, change func([]byte) ([]byte, error)) error {

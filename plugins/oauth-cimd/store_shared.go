@@ -2,6 +2,7 @@ package oauthcimd
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -29,6 +30,8 @@ type sharedStore struct {
 	db     database
 	keys   keyring
 	copies copyStore
+	// isPersons means that the record is one person's. They can replace it by signing in, even if no key opens it.
+	isPersons bool
 
 	checking atomic.Bool
 	last     atomic.Pointer[visit]
@@ -160,24 +163,57 @@ func (s *sharedStore) apply(key string, sealed []byte, change func([]byte) ([]by
 	return s.keys.seal(key, data), nil
 }
 
-func (s *sharedStore) put(ctx context.Context, key string, data []byte) error {
-	err := s.update(ctx, key, func([]byte) ([]byte, error) { return data, nil })
-	if !isOutage(err) {
+func (s *sharedStore) put(ctx context.Context, key string, change func([]byte) ([]byte, error)) error {
+	err := s.update(ctx, key, change)
+	switch {
+	case isOutage(err):
+		return s.putInCopy(ctx, key, change, err)
+	case errors.Is(err, errOtherKey) && s.isPersons:
+		if err := s.discardUnopenable(ctx, key); err != nil {
+			return err
+		}
+		return s.update(ctx, key, change)
+	}
+	return err
+}
+
+// putInCopy keeps a new login on this machine, until the database is back.
+func (s *sharedStore) putInCopy(
+	ctx context.Context, key string, change func([]byte) ([]byte, error), outage error,
+) error {
+	s.turn <- struct{}{}
+	defer func() { <-s.turn }()
+	kept := s.copies.load(key)
+	known, _ := s.keys.open(key, kept.Sealed) // A copy that does not open is as good as none.
+	data, err := change(known)
+	if err != nil {
 		return err
 	}
-	s.turn <- struct{}{}
-	kept := s.copies.load(key)
 	if !kept.Unsaved {
 		kept.Replaces = kept.Sealed
 	}
 	kept.Sealed, kept.Unsaved = s.keys.seal(key, data), true
 	s.copies.save(ctx, key, nil, kept)
-	<-s.turn
 	s.checkLater(key)
 	if copyErr := s.copies.failure(); copyErr != nil {
-		return fmt.Errorf("%w; nor can the login be kept on this machine: %w", err, copyErr)
+		return fmt.Errorf("%w; nor can the login be kept on this machine: %w", outage, copyErr)
 	}
 	return nil
+}
+
+// discardUnopenable empties the row, if no key opens it and nobody else is using it.
+func (s *sharedStore) discardUnopenable(ctx context.Context, key string) error {
+	return s.inTurn(ctx, func() error {
+		return s.visit(ctx, key, func(r row) ([]byte, error) {
+			found, locked, err := r.tryLock(ctx)
+			if err != nil || !locked {
+				return nil, cmp.Or(err, errOtherKey)
+			} else if _, err := s.keys.open(key, found.sealed); !errors.Is(err, errOtherKey) {
+				return found.sealed, nil
+			}
+			return nil, r.set(ctx, contents{})
+		})
+	})
 }
 
 // inTurn runs f alone. Those who waited behind an outage share it, rather than each
@@ -270,9 +306,10 @@ func (s *sharedStore) outranks(key string, kept rowCopy, sealed []byte) bool {
 	ours, _ := s.keys.open(key, kept.Sealed)
 	theirs, _ := s.keys.open(key, sealed)
 	replaced, _ := s.keys.open(key, kept.Replaces)
-	_, newer := decodeRecord(theirs)
+	found, newer := decodeRecord(theirs)
 	id := tokenID(theirs)
-	return tokenID(ours) != "" && theirs != nil && newer == nil && (id == "" || id == tokenID(replaced))
+	isLoggedOut := theirs == nil || found.isBlank() && found.Retired != nil
+	return tokenID(ours) != "" && !isLoggedOut && newer == nil && (id == "" || id == tokenID(replaced))
 }
 
 // lock returns the row's record, with the row locked and a claim on it committed.

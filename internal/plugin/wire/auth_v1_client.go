@@ -185,9 +185,12 @@ func answer(ctx context.Context, ui sdk.LoginUI, ask *pb.Ask) (string, error) {
 
 func statusFromProto(s *pb.LoginStatus) sdk.LoginStatus {
 	return sdk.LoginStatus{
-		LoggedIn: s.GetLoggedIn(),
-		Detail:   s.GetDetail(),
-		Expires:  timeFromProto(s.GetExpiresUnixMs()),
-		Document: s.GetDocument(),
+		LoggedIn:   s.GetLoggedIn(),
+		Detail:     s.GetDetail(),
+		Expires:    timeFromProto(s.GetExpiresUnixMs()),
+		Document:   s.GetDocument(),
+		Account:    s.GetAccount(),
+		Unattended: s.GetUnattended(),
+		Unrevoked:  s.GetUnrevoked(),
 	}
 }

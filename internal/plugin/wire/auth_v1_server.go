@@ -175,6 +175,9 @@ func statusToProto(s sdk.LoginStatus) *pb.LoginStatus {
 		Detail:        validUTF8(s.Detail),
 		ExpiresUnixMs: timeToProto(s.Expires),
 		Document:      s.Document,
+		Account:       validUTF8(s.Account),
+		Unattended:    s.Unattended,
+		Unrevoked:     s.Unrevoked,
 	}
 }
 

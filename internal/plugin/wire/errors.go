@@ -31,6 +31,7 @@ func errorToProto(err error) *pluginv1.Error {
 		SessionExpired: errors.Is(err, sdk.ErrSessionExpired),
 		LoginRequired:  errors.Is(err, sdk.ErrLoginRequired),
 		GiveUp:         errors.Is(err, sdk.ErrGiveUp),
+		LoginFault:     pluginv1.LoginFault(sdk.LoginFaultOf(err)),
 	}
 	if h, ok := errors.AsType[*sdk.HTTPError](err); ok {
 		e.Http = &pluginv1.HttpError{Status: int32(h.Status), RetryAfterMs: h.RetryAfter.Milliseconds(), Body: h.Body}
@@ -55,6 +56,9 @@ func errorFromProto(e *pluginv1.Error) error {
 		if is {
 			kinds = append(kinds, kind)
 		}
+	}
+	if fault := e.GetLoginFault(); fault != pluginv1.LoginFault_LOGIN_FAULT_UNSPECIFIED {
+		kinds = append(kinds, sdk.LoginFault(fault))
 	}
 	if h := e.GetHttp(); h != nil {
 		kinds = append(kinds, &sdk.HTTPError{

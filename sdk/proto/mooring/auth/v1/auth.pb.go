@@ -808,6 +808,12 @@ type LoginStatus struct {
 	Detail        string                 `protobuf:"bytes,2,opt,name=detail,proto3" json:"detail,omitempty"`
 	ExpiresUnixMs int64                  `protobuf:"varint,3,opt,name=expires_unix_ms,json=expiresUnixMs,proto3" json:"expires_unix_ms,omitempty"`
 	Document      string                 `protobuf:"bytes,4,opt,name=document,proto3" json:"document,omitempty"`
+	// Whose account it is, such as an email address, if the provider has said.
+	Account string `protobuf:"bytes,5,opt,name=account,proto3" json:"account,omitempty"`
+	// The settings need no person to sign in.
+	Unattended bool `protobuf:"varint,6,opt,name=unattended,proto3" json:"unattended,omitempty"`
+	// An earlier login is no longer used, and Logout has yet to revoke it.
+	Unrevoked     bool `protobuf:"varint,7,opt,name=unrevoked,proto3" json:"unrevoked,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -868,6 +874,27 @@ func (x *LoginStatus) GetDocument() string {
 		return x.Document
 	}
 	return ""
+}
+
+func (x *LoginStatus) GetAccount() string {
+	if x != nil {
+		return x.Account
+	}
+	return ""
+}
+
+func (x *LoginStatus) GetUnattended() bool {
+	if x != nil {
+		return x.Unattended
+	}
+	return false
+}
+
+func (x *LoginStatus) GetUnrevoked() bool {
+	if x != nil {
+		return x.Unrevoked
+	}
+	return false
 }
 
 type StatusRequest struct {
@@ -1628,12 +1655,17 @@ const file_mooring_auth_v1_auth_proto_rawDesc = "" +
 	"\x05error\x18\x03 \x01(\v2\x18.mooring.plugin.v1.ErrorR\x05error\"n\n" +
 	"\x06Result\x12.\n" +
 	"\x05error\x18\x01 \x01(\v2\x18.mooring.plugin.v1.ErrorR\x05error\x124\n" +
-	"\x06status\x18\x02 \x01(\v2\x1c.mooring.auth.v1.LoginStatusR\x06status\"\x86\x01\n" +
+	"\x06status\x18\x02 \x01(\v2\x1c.mooring.auth.v1.LoginStatusR\x06status\"\xde\x01\n" +
 	"\vLoginStatus\x12\x1b\n" +
 	"\tlogged_in\x18\x01 \x01(\bR\bloggedIn\x12\x16\n" +
 	"\x06detail\x18\x02 \x01(\tR\x06detail\x12&\n" +
 	"\x0fexpires_unix_ms\x18\x03 \x01(\x03R\rexpiresUnixMs\x12\x1a\n" +
-	"\bdocument\x18\x04 \x01(\tR\bdocument\"B\n" +
+	"\bdocument\x18\x04 \x01(\tR\bdocument\x12\x18\n" +
+	"\aaccount\x18\x05 \x01(\tR\aaccount\x12\x1e\n" +
+	"\n" +
+	"unattended\x18\x06 \x01(\bR\n" +
+	"unattended\x12\x1c\n" +
+	"\tunrevoked\x18\a \x01(\bR\tunrevoked\"B\n" +
 	"\rStatusRequest\x121\n" +
 	"\x06server\x18\x01 \x01(\v2\x19.mooring.plugin.v1.ServerR\x06server\"v\n" +
 	"\x0eStatusResponse\x124\n" +

@@ -24,6 +24,84 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+// LoginFault says who made a login or a logout fail. The provider signs people in
+// to the server, and the store is where logins are kept.
+type LoginFault int32
+
+const (
+	LoginFault_LOGIN_FAULT_UNSPECIFIED LoginFault = 0
+	// The person did not consent, or the provider did not let them.
+	LoginFault_LOGIN_FAULT_DECLINED LoginFault = 1
+	// The login must be begun again.
+	LoginFault_LOGIN_FAULT_EXPIRED LoginFault = 2
+	// The provider revoked the new login together with the one that it replaced.
+	LoginFault_LOGIN_FAULT_REVOKED LoginFault = 3
+	// Waiting will not change the answer.
+	LoginFault_LOGIN_FAULT_PROVIDER_REFUSED LoginFault = 4
+	// An error that may pass, or a connection that could not be made.
+	LoginFault_LOGIN_FAULT_PROVIDER_FAILED LoginFault = 5
+	LoginFault_LOGIN_FAULT_SERVER_FAILED   LoginFault = 6
+	// No answer came in time.
+	LoginFault_LOGIN_FAULT_PROVIDER_SILENT LoginFault = 7
+	LoginFault_LOGIN_FAULT_SERVER_SILENT   LoginFault = 8
+	LoginFault_LOGIN_FAULT_STORE_FAILED    LoginFault = 9
+)
+
+// Enum value maps for LoginFault.
+var (
+	LoginFault_name = map[int32]string{
+		0: "LOGIN_FAULT_UNSPECIFIED",
+		1: "LOGIN_FAULT_DECLINED",
+		2: "LOGIN_FAULT_EXPIRED",
+		3: "LOGIN_FAULT_REVOKED",
+		4: "LOGIN_FAULT_PROVIDER_REFUSED",
+		5: "LOGIN_FAULT_PROVIDER_FAILED",
+		6: "LOGIN_FAULT_SERVER_FAILED",
+		7: "LOGIN_FAULT_PROVIDER_SILENT",
+		8: "LOGIN_FAULT_SERVER_SILENT",
+		9: "LOGIN_FAULT_STORE_FAILED",
+	}
+	LoginFault_value = map[string]int32{
+		"LOGIN_FAULT_UNSPECIFIED":      0,
+		"LOGIN_FAULT_DECLINED":         1,
+		"LOGIN_FAULT_EXPIRED":          2,
+		"LOGIN_FAULT_REVOKED":          3,
+		"LOGIN_FAULT_PROVIDER_REFUSED": 4,
+		"LOGIN_FAULT_PROVIDER_FAILED":  5,
+		"LOGIN_FAULT_SERVER_FAILED":    6,
+		"LOGIN_FAULT_PROVIDER_SILENT":  7,
+		"LOGIN_FAULT_SERVER_SILENT":    8,
+		"LOGIN_FAULT_STORE_FAILED":     9,
+	}
+)
+
+func (x LoginFault) Enum() *LoginFault {
+	p := new(LoginFault)
+	*p = x
+	return p
+}
+
+func (x LoginFault) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (LoginFault) Descriptor() protoreflect.EnumDescriptor {
+	return file_mooring_plugin_v1_plugin_proto_enumTypes[0].Descriptor()
+}
+
+func (LoginFault) Type() protoreflect.EnumType {
+	return &file_mooring_plugin_v1_plugin_proto_enumTypes[0]
+}
+
+func (x LoginFault) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use LoginFault.Descriptor instead.
+func (LoginFault) EnumDescriptor() ([]byte, []int) {
+	return file_mooring_plugin_v1_plugin_proto_rawDescGZIP(), []int{0}
+}
+
 type DescribeRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	unknownFields protoimpl.UnknownFields
@@ -1168,6 +1246,7 @@ type Error struct {
 	GiveUp        bool       `protobuf:"varint,5,opt,name=give_up,json=giveUp,proto3" json:"give_up,omitempty"`
 	Http          *HttpError `protobuf:"bytes,6,opt,name=http,proto3" json:"http,omitempty"`
 	Oversize      *Oversize  `protobuf:"bytes,7,opt,name=oversize,proto3" json:"oversize,omitempty"`
+	LoginFault    LoginFault `protobuf:"varint,8,opt,name=login_fault,json=loginFault,proto3,enum=mooring.plugin.v1.LoginFault" json:"login_fault,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1249,6 +1328,13 @@ func (x *Error) GetOversize() *Oversize {
 		return x.Oversize
 	}
 	return nil
+}
+
+func (x *Error) GetLoginFault() LoginFault {
+	if x != nil {
+		return x.LoginFault
+	}
+	return LoginFault_LOGIN_FAULT_UNSPECIFIED
 }
 
 type HttpError struct {
@@ -1456,7 +1542,7 @@ const file_mooring_plugin_v1_plugin_proto_rawDesc = "" +
 	"\rcredential_id\x18\x03 \x01(\tR\fcredentialId\x12\x18\n" +
 	"\aattempt\x18\x04 \x01(\x05R\aattempt\x12\x12\n" +
 	"\x04body\x18\x05 \x01(\fR\x04body\x128\n" +
-	"\arequest\x18\x06 \x01(\v2\x1e.mooring.plugin.v1.HttpRequestR\arequest\"\x9a\x02\n" +
+	"\arequest\x18\x06 \x01(\v2\x1e.mooring.plugin.v1.HttpRequestR\arequest\"\xda\x02\n" +
 	"\x05Error\x12\x18\n" +
 	"\amessage\x18\x01 \x01(\tR\amessage\x12#\n" +
 	"\rnot_delivered\x18\x02 \x01(\bR\fnotDelivered\x12'\n" +
@@ -1464,14 +1550,28 @@ const file_mooring_plugin_v1_plugin_proto_rawDesc = "" +
 	"\x0elogin_required\x18\x04 \x01(\bR\rloginRequired\x12\x17\n" +
 	"\agive_up\x18\x05 \x01(\bR\x06giveUp\x120\n" +
 	"\x04http\x18\x06 \x01(\v2\x1c.mooring.plugin.v1.HttpErrorR\x04http\x127\n" +
-	"\boversize\x18\a \x01(\v2\x1b.mooring.plugin.v1.OversizeR\boversize\"]\n" +
+	"\boversize\x18\a \x01(\v2\x1b.mooring.plugin.v1.OversizeR\boversize\x12>\n" +
+	"\vlogin_fault\x18\b \x01(\x0e2\x1d.mooring.plugin.v1.LoginFaultR\n" +
+	"loginFault\"]\n" +
 	"\tHttpError\x12\x16\n" +
 	"\x06status\x18\x01 \x01(\x05R\x06status\x12$\n" +
 	"\x0eretry_after_ms\x18\x02 \x01(\x03R\fretryAfterMs\x12\x12\n" +
 	"\x04body\x18\x03 \x01(\fR\x04body\"2\n" +
 	"\bOversize\x12\x12\n" +
 	"\x04head\x18\x01 \x01(\fR\x04head\x12\x12\n" +
-	"\x04tail\x18\x02 \x01(\fR\x04tail2d\n" +
+	"\x04tail\x18\x02 \x01(\fR\x04tail*\xb5\x02\n" +
+	"\n" +
+	"LoginFault\x12\x1b\n" +
+	"\x17LOGIN_FAULT_UNSPECIFIED\x10\x00\x12\x18\n" +
+	"\x14LOGIN_FAULT_DECLINED\x10\x01\x12\x17\n" +
+	"\x13LOGIN_FAULT_EXPIRED\x10\x02\x12\x17\n" +
+	"\x13LOGIN_FAULT_REVOKED\x10\x03\x12 \n" +
+	"\x1cLOGIN_FAULT_PROVIDER_REFUSED\x10\x04\x12\x1f\n" +
+	"\x1bLOGIN_FAULT_PROVIDER_FAILED\x10\x05\x12\x1d\n" +
+	"\x19LOGIN_FAULT_SERVER_FAILED\x10\x06\x12\x1f\n" +
+	"\x1bLOGIN_FAULT_PROVIDER_SILENT\x10\a\x12\x1d\n" +
+	"\x19LOGIN_FAULT_SERVER_SILENT\x10\b\x12\x1c\n" +
+	"\x18LOGIN_FAULT_STORE_FAILED\x10\t2d\n" +
 	"\rPluginService\x12S\n" +
 	"\bDescribe\x12\".mooring.plugin.v1.DescribeRequest\x1a#.mooring.plugin.v1.DescribeResponseBGZEgithub.com/mooring/mooring/sdk/proto/mooring/plugin/v1;pluginv1b\x06proto3"
 
@@ -1487,48 +1587,51 @@ func file_mooring_plugin_v1_plugin_proto_rawDescGZIP() []byte {
 	return file_mooring_plugin_v1_plugin_proto_rawDescData
 }
 
+var file_mooring_plugin_v1_plugin_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
 var file_mooring_plugin_v1_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 18)
 var file_mooring_plugin_v1_plugin_proto_goTypes = []any{
-	(*DescribeRequest)(nil),  // 0: mooring.plugin.v1.DescribeRequest
-	(*DescribeResponse)(nil), // 1: mooring.plugin.v1.DescribeResponse
-	(*Contract)(nil),         // 2: mooring.plugin.v1.Contract
-	(*Server)(nil),           // 3: mooring.plugin.v1.Server
-	(*Command)(nil),          // 4: mooring.plugin.v1.Command
-	(*Sandbox)(nil),          // 5: mooring.plugin.v1.Sandbox
-	(*Tls)(nil),              // 6: mooring.plugin.v1.Tls
-	(*Proxy)(nil),            // 7: mooring.plugin.v1.Proxy
-	(*Header)(nil),           // 8: mooring.plugin.v1.Header
-	(*HttpRequest)(nil),      // 9: mooring.plugin.v1.HttpRequest
-	(*Credentials)(nil),      // 10: mooring.plugin.v1.Credentials
-	(*HttpResponse)(nil),     // 11: mooring.plugin.v1.HttpResponse
-	(*Certificate)(nil),      // 12: mooring.plugin.v1.Certificate
-	(*Digest)(nil),           // 13: mooring.plugin.v1.Digest
-	(*Challenge)(nil),        // 14: mooring.plugin.v1.Challenge
-	(*Error)(nil),            // 15: mooring.plugin.v1.Error
-	(*HttpError)(nil),        // 16: mooring.plugin.v1.HttpError
-	(*Oversize)(nil),         // 17: mooring.plugin.v1.Oversize
+	(LoginFault)(0),          // 0: mooring.plugin.v1.LoginFault
+	(*DescribeRequest)(nil),  // 1: mooring.plugin.v1.DescribeRequest
+	(*DescribeResponse)(nil), // 2: mooring.plugin.v1.DescribeResponse
+	(*Contract)(nil),         // 3: mooring.plugin.v1.Contract
+	(*Server)(nil),           // 4: mooring.plugin.v1.Server
+	(*Command)(nil),          // 5: mooring.plugin.v1.Command
+	(*Sandbox)(nil),          // 6: mooring.plugin.v1.Sandbox
+	(*Tls)(nil),              // 7: mooring.plugin.v1.Tls
+	(*Proxy)(nil),            // 8: mooring.plugin.v1.Proxy
+	(*Header)(nil),           // 9: mooring.plugin.v1.Header
+	(*HttpRequest)(nil),      // 10: mooring.plugin.v1.HttpRequest
+	(*Credentials)(nil),      // 11: mooring.plugin.v1.Credentials
+	(*HttpResponse)(nil),     // 12: mooring.plugin.v1.HttpResponse
+	(*Certificate)(nil),      // 13: mooring.plugin.v1.Certificate
+	(*Digest)(nil),           // 14: mooring.plugin.v1.Digest
+	(*Challenge)(nil),        // 15: mooring.plugin.v1.Challenge
+	(*Error)(nil),            // 16: mooring.plugin.v1.Error
+	(*HttpError)(nil),        // 17: mooring.plugin.v1.HttpError
+	(*Oversize)(nil),         // 18: mooring.plugin.v1.Oversize
 }
 var file_mooring_plugin_v1_plugin_proto_depIdxs = []int32{
-	2,  // 0: mooring.plugin.v1.DescribeResponse.contracts:type_name -> mooring.plugin.v1.Contract
-	4,  // 1: mooring.plugin.v1.Server.command:type_name -> mooring.plugin.v1.Command
-	8,  // 2: mooring.plugin.v1.Server.headers:type_name -> mooring.plugin.v1.Header
-	6,  // 3: mooring.plugin.v1.Server.tls:type_name -> mooring.plugin.v1.Tls
-	7,  // 4: mooring.plugin.v1.Server.proxy:type_name -> mooring.plugin.v1.Proxy
-	5,  // 5: mooring.plugin.v1.Command.sandbox:type_name -> mooring.plugin.v1.Sandbox
-	8,  // 6: mooring.plugin.v1.HttpRequest.headers:type_name -> mooring.plugin.v1.Header
-	8,  // 7: mooring.plugin.v1.Credentials.headers:type_name -> mooring.plugin.v1.Header
-	8,  // 8: mooring.plugin.v1.HttpResponse.headers:type_name -> mooring.plugin.v1.Header
-	8,  // 9: mooring.plugin.v1.Challenge.headers:type_name -> mooring.plugin.v1.Header
-	9,  // 10: mooring.plugin.v1.Challenge.request:type_name -> mooring.plugin.v1.HttpRequest
-	16, // 11: mooring.plugin.v1.Error.http:type_name -> mooring.plugin.v1.HttpError
-	17, // 12: mooring.plugin.v1.Error.oversize:type_name -> mooring.plugin.v1.Oversize
-	0,  // 13: mooring.plugin.v1.PluginService.Describe:input_type -> mooring.plugin.v1.DescribeRequest
-	1,  // 14: mooring.plugin.v1.PluginService.Describe:output_type -> mooring.plugin.v1.DescribeResponse
-	14, // [14:15] is the sub-list for method output_type
-	13, // [13:14] is the sub-list for method input_type
-	13, // [13:13] is the sub-list for extension type_name
-	13, // [13:13] is the sub-list for extension extendee
-	0,  // [0:13] is the sub-list for field type_name
+	3,  // 0: mooring.plugin.v1.DescribeResponse.contracts:type_name -> mooring.plugin.v1.Contract
+	5,  // 1: mooring.plugin.v1.Server.command:type_name -> mooring.plugin.v1.Command
+	9,  // 2: mooring.plugin.v1.Server.headers:type_name -> mooring.plugin.v1.Header
+	7,  // 3: mooring.plugin.v1.Server.tls:type_name -> mooring.plugin.v1.Tls
+	8,  // 4: mooring.plugin.v1.Server.proxy:type_name -> mooring.plugin.v1.Proxy
+	6,  // 5: mooring.plugin.v1.Command.sandbox:type_name -> mooring.plugin.v1.Sandbox
+	9,  // 6: mooring.plugin.v1.HttpRequest.headers:type_name -> mooring.plugin.v1.Header
+	9,  // 7: mooring.plugin.v1.Credentials.headers:type_name -> mooring.plugin.v1.Header
+	9,  // 8: mooring.plugin.v1.HttpResponse.headers:type_name -> mooring.plugin.v1.Header
+	9,  // 9: mooring.plugin.v1.Challenge.headers:type_name -> mooring.plugin.v1.Header
+	10, // 10: mooring.plugin.v1.Challenge.request:type_name -> mooring.plugin.v1.HttpRequest
+	17, // 11: mooring.plugin.v1.Error.http:type_name -> mooring.plugin.v1.HttpError
+	18, // 12: mooring.plugin.v1.Error.oversize:type_name -> mooring.plugin.v1.Oversize
+	0,  // 13: mooring.plugin.v1.Error.login_fault:type_name -> mooring.plugin.v1.LoginFault
+	1,  // 14: mooring.plugin.v1.PluginService.Describe:input_type -> mooring.plugin.v1.DescribeRequest
+	2,  // 15: mooring.plugin.v1.PluginService.Describe:output_type -> mooring.plugin.v1.DescribeResponse
+	15, // [15:16] is the sub-list for method output_type
+	14, // [14:15] is the sub-list for method input_type
+	14, // [14:14] is the sub-list for extension type_name
+	14, // [14:14] is the sub-list for extension extendee
+	0,  // [0:14] is the sub-list for field type_name
 }
 
 func init() { file_mooring_plugin_v1_plugin_proto_init() }
@@ -1541,13 +1644,14 @@ func file_mooring_plugin_v1_plugin_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_mooring_plugin_v1_plugin_proto_rawDesc), len(file_mooring_plugin_v1_plugin_proto_rawDesc)),
-			NumEnums:      0,
+			NumEnums:      1,
 			NumMessages:   18,
 			NumExtensions: 0,
 			NumServices:   1,
 		},
 		GoTypes:           file_mooring_plugin_v1_plugin_proto_goTypes,
 		DependencyIndexes: file_mooring_plugin_v1_plugin_proto_depIdxs,
+		EnumInfos:         file_mooring_plugin_v1_plugin_proto_enumTypes,
 		MessageInfos:      file_mooring_plugin_v1_plugin_proto_msgTypes,
 	}.Build()
 	File_mooring_plugin_v1_plugin_proto = out.File
