@@ -69,7 +69,7 @@ func Open(ctx context.Context, cfg *config.Config, opts Options) (*Host, error) 
 func newHost(opts Options) *Host {
 	h := &Host{opts: opts, life: async.NewLife()}
 	h.dialer, h.closeDialer = dial.New(opts.Logger, opts.Identity, opts.StateDir)
-	h.redactor, h.log = h.dialer.Redactor, h.dialer.Log
+	h.redactor, h.log, h.dialer.PersonalKey = h.dialer.Redactor, h.dialer.Log, opts.PersonalKey
 	h.fleet = fleet.New(fleet.Options{
 		Life:      h.life,
 		Dialer:    h.dialer,

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"context"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
@@ -36,6 +37,9 @@ type Options struct {
 	Logger hclog.Logger
 	// LookupEnv resolves the config's references. It defaults to [os.LookupEnv].
 	LookupEnv func(name string) (string, bool)
+	// PersonalKey returns what ${personal("NAME")} stands for in one person's instance of a server, or "" if they have
+	// given no such key. It is asked whenever that instance connects. After a key changes, call [Run.LoginChanged].
+	PersonalKey func(ctx context.Context, subject, server, name string) (string, error)
 	// StateDir holds tokens and caches. It defaults to $MOORING_STATE_DIR, else
 	// mooring in the XDG state folder.
 	StateDir string

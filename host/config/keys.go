@@ -216,6 +216,7 @@ func (o *OIDC) keys() table {
 		{name: "issuer", field: one(&o.Issuer, asValue)},
 		{name: "client_id", field: one(&o.ClientID, asValue)},
 		{name: "client_secret", field: one(&o.ClientSecret, asCredential("client_secret"))},
+		{name: "agent_client_id", field: one(&o.AgentClientID, asValue)},
 		{name: "audience", field: oneOrList(&o.Audiences, asValue)},
 		{name: "audience_claim", field: one(&o.AudienceClaim, asText)},
 		{name: "subject_claim", field: one(&o.SubjectClaim, asText)},

@@ -13,6 +13,8 @@ type OIDC struct {
 	Issuer Value
 	// ClientID and ClientSecret sign a browser in. Without them nobody can link an account.
 	ClientID, ClientSecret Value
+	// AgentClientID is the client that people's agents use, at a provider where they cannot register.
+	AgentClientID Value
 	// Audiences default to the endpoint's URL. A token names one of them in AudienceClaim, which defaults to "aud".
 	Audiences     []Value
 	AudienceClaim string

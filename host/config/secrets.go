@@ -90,7 +90,7 @@ func (c *Config) storeFaults() (fs faults) {
 			fs.addAt(c.Store(name).Pos, "the store %q cannot be opened without one of its own secrets", name)
 		}
 	}
-	return append(fs, c.unknownStoreFaults()...)
+	return slices.Concat(fs, c.unknownStoreFaults(), strayPersonalFaults(c))
 }
 
 // unknownStoreFaults reports the first reference to a missing store in each server, and in the rest of the file.

@@ -18,7 +18,7 @@ func revisions() []string {
 // faults checks one entry on its own.
 func (s *Server) faults() faults {
 	keys := s.keys()
-	return slices.Concat(s.nameFaults(), s.kindFaults(keys), keys.faults())
+	return slices.Concat(s.nameFaults(), s.kindFaults(keys), s.personalFaults(), keys.faults())
 }
 
 func (s *Server) nameFaults() (fs faults) {

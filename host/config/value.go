@@ -37,7 +37,7 @@ func valueOf(parts ...ref.Part) Value { return Value{parts: ref.Join(parts...)} 
 func (v Value) IsZero() bool { return len(v.parts) == 0 }
 
 // String returns v unresolved, with its references as ${VAR}, ${VAR:-default},
-// ${file:PATH}, ${secret:STORE:KEY}, ${home()}, ${project()} and ${project_name()}.
+// ${file:PATH}, ${secret:STORE:KEY}, ${personal:NAME}, ${home()}, ${project()} and ${project_name()}.
 // Literal text is not redacted.
 func (v Value) String() string { return v.parts.String() }
 
@@ -66,12 +66,14 @@ type Resolver struct {
 	Lookup func(name string) (string, bool)
 	// Secret fetches one. Without it, a reference to a secret fails.
 	Secret func(SecretKey) (string, error)
+	// Personal returns the key of one person. Without it, a reference to a personal key fails.
+	Personal func(name string) (string, error)
 	// Found, if set, is told what each reference resolved to, under the name of
 	// its variable or the base name of its file. It is not told of defaults
 	// or built-in variables, or of secrets.
 	Found func(name, value string)
 
-	// InURL has the project percent-encoded, so that a folder's name cannot change what a URL means.
+	// InURL has the project and personal keys percent-encoded, so that they cannot change what a URL means.
 	InURL bool
 
 	// Layer is that of the entry whose references are resolved. Its variables_file is looked into first.
@@ -132,6 +134,12 @@ func (r Resolver) resolve(p ref.Part) (string, error) {
 			return "", errors.New("a secret cannot be fetched here")
 		}
 		return r.Secret(SecretKey{p.Store, p.Text})
+	case ref.Personal:
+		if r.Personal == nil {
+			return "", errNoPerson
+		}
+		key, err := r.Personal(p.Text)
+		return r.escaped(key), err
 	case ref.Home:
 		return os.UserHomeDir()
 	case ref.Project, ref.ProjectName:

@@ -153,6 +153,8 @@ func (w *hclWriter) part(p ref.Part) string {
 		return "${secret(" + w.quote(p.Text) + ")}"
 	case p.Kind == ref.Secret:
 		return "${secret(" + w.quote(p.Store) + ", " + w.quote(p.Text) + ")}"
+	case p.Kind == ref.Personal:
+		return "${personal(" + w.quote(p.Text) + ")}"
 	case p.Kind != ref.Variable:
 		return p.String()
 	case p.HasDefault:

@@ -33,6 +33,9 @@ type Dialer struct {
 	// Identity is what servers are told of the client. Without a name, it is Mooring's own.
 	Identity mcp.Implementation
 
+	// PersonalKey is that of host.Options, and may be nil.
+	PersonalKey func(ctx context.Context, subject, server, name string) (string, error)
+
 	SubjectTokens SubjectTokens
 
 	approver atomic.Pointer[launch.Handle]

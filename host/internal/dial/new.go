@@ -48,7 +48,7 @@ func New(logger hclog.Logger, identity mcp.Implementation, stateDir string) (_ *
 // NewResolver returns one that fetches secrets through the dialer. lookupEnv may be nil.
 func (d *Dialer) NewResolver(plugins *registry.Registry, lookupEnv func(string) (string, bool)) *resolve.Resolver {
 	resolver := resolve.New(plugins, lookupEnv, d.Redactor)
-	resolver.Fetch, resolver.StateDir = d.Fetch, d.StateDir
+	resolver.Fetch, resolver.PersonalKey, resolver.StateDir = d.Fetch, d.PersonalKey, d.StateDir
 	return resolver
 }
 

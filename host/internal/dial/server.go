@@ -80,6 +80,9 @@ func (d *Server) Connect(
 		endpoint := resolve.Endpoint(d.Entry.Server, d.Dialer.Redactor)
 		err = fmt.Errorf("%w; check that an MCP server is running at %s", err, endpoint)
 	}
+	if refusesCredentials(err) && d.Entry.PersonalKeys() != nil { // The person can enter another key.
+		err = sdk.Tag(err, sdk.ErrLoginRequired)
+	}
 	d.skipProbe = d.skipProbe && err == nil
 	transport := cmp.Or(c.Transport.Spec.Name, d.Entry.TransportName())
 	return supervise.Connection{Session: s, Transport: transport, Digest: c.Digest}, err
@@ -98,6 +101,11 @@ func suggestsSSE(err error) bool {
 	return false
 }
 
+func refusesCredentials(err error) bool {
+	status := session.HTTPStatus(err)
+	return status == http.StatusUnauthorized || status == http.StatusForbidden
+}
+
 // suggestsWrongURL is true of an HTTP error that asks neither for credentials nor for time.
 func suggestsWrongURL(err error) bool {
 	switch session.HTTPStatus(err) {
@@ -114,7 +122,7 @@ func (d *Server) open(ctx context.Context, c resolve.Connection, login sdk.Login
 		ConnectTimeout:  d.Entry.ConnectTimeout,
 		Protocol:        d.Entry.Protocol,
 		Capabilities:    d.Capabilities,
-		HasSecrets:      d.Entry.Secrets() != nil,
+		HasSecrets:      d.Entry.Secrets() != nil || d.Entry.PersonalKeys() != nil,
 		Roots:           d.Roots,
 		Listeners:       d.Listeners,
 		Notify:          d.Notify,

@@ -57,23 +57,26 @@ func (a *Accounts) Login(ctx context.Context, v *fleet.View, server string, how 
 	} else { // The plugin may have stored a login all the same.
 		a.dialer.Logins.Changed()
 	}
-	status.Detail = a.dialer.Redactor.String(status.Detail)
-	return status, err
+	return a.redacted(status), err
 }
 
 // Status reports on a stored login, without contacting the server.
 func (a *Accounts) Status(ctx context.Context, v *fleet.View, server string) (status sdk.LoginStatus, err error) {
-	err = a.use(ctx, v, server, func(auth *wire.AuthClient) (err error) {
+	err = a.useStored(ctx, v, server, func(auth *wire.AuthClient) (err error) {
 		status, err = auth.Status(ctx)
 		return err
 	})
-	status.Detail = a.dialer.Redactor.String(status.Detail)
-	return status, err
+	return a.redacted(status), err
+}
+
+func (a *Accounts) redacted(status sdk.LoginStatus) sdk.LoginStatus {
+	status.Detail, status.Account = a.dialer.Redactor.String(status.Detail), a.dialer.Redactor.String(status.Account)
+	return status
 }
 
 // Logout revokes and forgets a stored login.
 func (a *Accounts) Logout(ctx context.Context, v *fleet.View, server string) error {
-	err := a.use(ctx, v, server, func(auth *wire.AuthClient) error { return auth.Logout(ctx) })
+	err := a.useStored(ctx, v, server, func(auth *wire.AuthClient) error { return auth.Logout(ctx) })
 	if err == nil {
 		a.dialer.Log.Info("a login was forgotten", authrelay.Details(server, v.Subject())...)
 	}
@@ -110,6 +113,22 @@ func (a *Accounts) takeUpFromReplica(server, subject string) {
 
 // use calls f with the auth plugin of a server of the config, whether or not the fleet has that server.
 func (a *Accounts) use(ctx context.Context, v *fleet.View, name string, f func(*wire.AuthClient) error) error {
+	return a.withEntry(v, name, func(resolver *resolve.Resolver, server config.Server) error {
+		return a.useEntry(ctx, v, resolver, server, f)
+	})
+}
+
+// useStored is use for looking at a stored login or ending it. A person can do that at a disabled server too, since
+// their tokens are still good there.
+func (a *Accounts) useStored(ctx context.Context, v *fleet.View, name string, f func(*wire.AuthClient) error) error {
+	return a.withEntry(v, name, func(resolver *resolve.Resolver, server config.Server) error {
+		server.Disabled = server.Disabled && v.Subject() == ""
+		return a.useEntry(ctx, v, resolver, server, f)
+	})
+}
+
+// withEntry calls f with the entry of a name, and makes the error fit for the caller.
+func (a *Accounts) withEntry(v *fleet.View, name string, f func(*resolve.Resolver, config.Server) error) error {
 	resolver := a.fleet.Current().Resolver
 	var names []string
 	for _, server := range resolver.Registry.Config.Servers {
@@ -119,7 +138,7 @@ func (a *Accounts) use(ctx context.Context, v *fleet.View, name string, f func(*
 			names = append(names, server.Name)
 			continue
 		}
-		if err := a.useEntry(ctx, v, resolver, server.WithDefaults(), f); err != nil {
+		if err := f(resolver, server.WithDefaults()); err != nil {
 			return failure.Public(failure.Of(name, err), a.dialer.Redactor)
 		}
 		return nil

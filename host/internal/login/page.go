@@ -41,7 +41,7 @@ func (a *Accounts) FinishLink(
 	ctx context.Context, v *fleet.View, server string, secret []byte, query url.Values,
 ) error {
 	err := a.use(ctx, v, server, func(auth *wire.AuthClient) error { return auth.FinishLink(ctx, secret, query) })
-	if err == nil {
+	if err == nil || errors.Is(err, sdk.LoginRevoked) {
 		a.Changed(v, server)
 	}
 	return err

@@ -29,6 +29,9 @@ func (a *Accounts) SignIn(ctx context.Context, r *request.Request, s *fleet.Stat
 	case !offersSignIn(s):
 	case hasPage(r.Who.Run, s):
 		instructions, err = signInAtPage(ctx, r)
+	case s.Config.Auth == nil:
+		const reason = "it takes a personal key, and only people with an account page can enter one"
+		return "", failure.Unavailable(r.Server, errors.New(reason))
 	case r.Who.Login != nil:
 		_, err = a.Login(ctx, r.View(), r.Server, sdk.Login{UI: r.Who.Login})
 	default:
@@ -91,7 +94,9 @@ func askToSignInAt(address string) string {
 // way while the person signed in, perhaps at another replica.
 func FormerTool(snapshot *fleet.Snapshot, name string) *catalog.Tool {
 	for _, s := range snapshot.Servers {
-		if s.Config.Scope != config.ScopeUser || s.Config.Auth == nil || s.Listing == nil {
+		if s.Config.Scope != config.ScopeUser || s.Listing == nil {
+			continue
+		} else if s.Config.Auth == nil && s.Config.PersonalKeys() == nil {
 			continue
 		}
 		if t := s.Catalog.SignInTool(); snapshot.NameOf(t) == name {

@@ -54,9 +54,11 @@ type Plugin struct {
 func (r *Resolver) Connection(ctx context.Context, target Target) (Connection, error) {
 	return async.Interruptibly(ctx, func() (Connection, error) {
 		c := r.Begin().connection(target)
-		if r.hasSecrets() {
-			digest := c.Digest
-			c = r.fetcher(ctx, min(storeTimeout, target.ConnectTimeout*9/10)).begin().connection(target)
+		if r.hasSecrets() || target.Scope == config.ScopeUser && target.PersonalKeys() != nil {
+			digest, f := c.Digest, r.fetcher(ctx, min(storeTimeout, target.ConnectTimeout*9/10))
+			pass := f.begin()
+			pass.references.Personal = func(name string) (string, error) { return f.personal(target, name) }
+			c = pass.connection(target)
 			c.Digest = digest
 		}
 		return c, nil

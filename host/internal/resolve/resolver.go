@@ -24,6 +24,8 @@ type Resolver struct {
 	Redactor *redact.Redactor
 	// Fetch gets a secret from the plugin of its store.
 	Fetch func(ctx context.Context, store Plugin, key string) (string, error)
+	// PersonalKey is that of host.Options, and may be nil.
+	PersonalKey func(ctx context.Context, subject, server, name string) (string, error)
 	// StateDir is asked only for a sandbox or a home.
 	StateDir func() (string, error)
 
@@ -87,6 +89,7 @@ func (r *Resolver) Begin() *Pass {
 	p := &Pass{resolver: r, references: r.Registry.Config.Resolver(r.lookup), environ: os.Environ}
 	p.host = p
 	p.references.Secret = func(config.SecretKey) (string, error) { return "", nil }
+	p.references.Personal = func(string) (string, error) { return "", nil }
 	p.references.Found = func(name, value string) {
 		if !environ.IsMinimal(name) {
 			r.Redactor.Add(name, value)
@@ -102,6 +105,7 @@ func (p *Pass) in(env []string) *Pass {
 	}
 	references := p.resolver.Registry.Config.Resolver(environ.LookupIn(env))
 	references.Secret, references.Found = p.references.Secret, p.references.Found
+	references.Personal = p.references.Personal
 	return &Pass{resolver: p.resolver, references: references, environ: func() []string { return env }, host: p}
 }
 

@@ -21,12 +21,14 @@ const (
 	Project
 	ProjectName
 	Secret
+	// Personal is a key that each person enters for themselves.
+	Personal
 )
 
 // Part is a run of text, or one reference.
 type Part struct {
 	Kind Kind
-	// Text is the text itself, the variable's name, the file's path or the secret's key.
+	// Text is the text itself, the file's path, the secret's key, or the name of a variable or a personal key.
 	Text string
 	// Store is that of a secret.
 	Store string
@@ -44,6 +46,8 @@ func (p Part) String() string {
 		return "${file:" + p.Text + "}"
 	case p.Kind == Secret:
 		return "${secret:" + p.Store + ":" + p.Text + "}"
+	case p.Kind == Personal:
+		return "${personal:" + p.Text + "}"
 	case p.Kind != Variable:
 		return "${" + functions()[p.Kind] + "()}"
 	case p.HasDefault:
@@ -199,6 +203,14 @@ func ToSecret(store, key string) (Part, error) {
 		return Part{}, errors.New("a reference to a secret needs a key, and its store cannot be empty")
 	}
 	return Part{Kind: Secret, Store: store, Text: key}, nil
+}
+
+// ToPersonal returns a reference to each person's own key of some name.
+func ToPersonal(name string) (Part, error) {
+	if name == "" || strings.ContainsFunc(name, func(r rune) bool { return !isWord(r) && r != '-' }) {
+		return Part{}, errors.New(`a personal key is named with letters, digits, - and _, as in personal("API_KEY")`)
+	}
+	return Part{Kind: Personal, Text: name}, nil
 }
 
 // VariableName spells s as a variable: in upper case, with _ for all but

@@ -9,7 +9,7 @@ import (
 	"github.com/mooring/mooring/internal/text/lazyregexp"
 )
 
-// Native has ${VAR}, ${VAR:-default}, ${file:PATH}, ${secret:STORE:KEY}, ${home()},
+// Native has ${VAR}, ${VAR:-default}, ${file:PATH}, ${secret:STORE:KEY}, ${personal:NAME}, ${home()},
 // ${project()} and ${project_name()}, and $${ for a literal. It is how a value is shown, and written in Go.
 func Native() Syntax {
 	return Syntax{escapes: true, read: func(body string) (Part, error) {
@@ -19,6 +19,9 @@ func Native() Syntax {
 		if rest, ok := strings.CutPrefix(body, "secret:"); ok && !strings.HasPrefix(rest, "-") {
 			store, key, _ := strings.Cut(rest, ":")
 			return ToSecret(store, key)
+		}
+		if name, ok := strings.CutPrefix(body, "personal:"); ok && !strings.HasPrefix(name, "-") {
+			return ToPersonal(name)
 		}
 		if name, isCall := strings.CutSuffix(body, "()"); isCall {
 			if part, known := Function(name); known {

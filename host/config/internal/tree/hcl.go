@@ -189,7 +189,7 @@ func call(e *hclsyntax.FunctionCallExpr) (ref.Part, error) {
 	for i, arg := range e.Args {
 		var ok bool
 		if args[i], ok = plainText(arg); !ok || e.ExpandFinal {
-			return ref.Part{}, errors.New("the arguments of env, file and secret are plain text in double quotes")
+			return ref.Part{}, errors.New("the arguments of a reference are plain text in double quotes")
 		}
 	}
 	switch {
@@ -205,6 +205,8 @@ func call(e *hclsyntax.FunctionCallExpr) (ref.Part, error) {
 		return ref.ToSecret(ref.DefaultStore, args[0])
 	case e.Name == "secret" && len(args) == 2:
 		return ref.ToSecret(args[0], args[1])
+	case e.Name == "personal" && len(args) == 1:
+		return ref.ToPersonal(args[0])
 	}
 	if part, known := ref.Function(e.Name); known && len(args) == 0 {
 		return part, nil
