@@ -33,8 +33,8 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// A site is two pages that take turns, as replicas would. Only those in the group "ann" are offered the server "wiki".
-type site struct {
+// A team has two pages that take turns, as replicas would. Only those in the group "ann" are offered the server "wiki".
+type team struct {
 	*Page
 	t       *testing.T
 	company string
@@ -58,7 +58,7 @@ func (d *deviceProvider) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func newSite(t *testing.T) *site {
+func newTeam(t *testing.T) *team {
 	device := new(deviceProvider)
 	start := func(h http.Handler) string {
 		server := httptest.NewServer(h)
@@ -70,8 +70,10 @@ func newSite(t *testing.T) *site {
 	company.URL = start(company)
 	entry := " {\nurl = \"" + upstream + "/mcp\"\nscope = \"user\"\nauth \"oauth\" {}\n}\n"
 	tv := `server "tv"` + strings.NewReplacer(upstream, byCode, "{}", `{ grant = "device_code" }`).Replace(entry)
-	cfg := expect.Value(config.Parse("mooring.hcl", []byte(`server "notes"`+entry+`server "wiki"`+entry+tv)))(t)
-	h := expect.Value(host.Open(t.Context(), cfg, host.Options{Plugins: bundled.Plugins(), StateDir: t.TempDir()}))(t)
+	maps := `server "maps"` + strings.Replace(entry, `auth "oauth" {}`, `headers = { Authorization = "Bearer ${personal("KEY")}" }`, 1)
+	cfg := expect.Value(config.Parse("mooring.hcl", []byte(`server "notes"`+entry+`server "wiki"`+entry+tv+maps)))(t)
+	keys := Keys{new(store.Memory)}
+	h := expect.Value(host.Open(t.Context(), cfg, host.Options{Plugins: bundled.Plugins(), StateDir: t.TempDir(), PersonalKey: keys.Get}))(t)
 	t.Cleanup(h.Close)
 
 	var pages [2]*Page
@@ -79,9 +81,10 @@ func newSite(t *testing.T) *site {
 	origin := start(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { pages[turn.Add(1)%2].ServeHTTP(w, r) }))
 	provider := sso.New(sso.Settings{Issuer: company.URL, ClientID: "mooring", Resource: origin + "/mcp"}, nil, sso.Options{Log: hclog.NewNullLogger()})
 	opts := Options{
-		Origin: origin, Key: "a key", Host: h, Store: new(store.Memory), Log: hclog.NewNullLogger(),
+		PublicURL: origin, Key: "a key", Host: h, Keys: keys, Store: new(store.Memory), Log: hclog.NewNullLogger(),
 		Provider: func() *sso.Provider { return provider },
 		Servers:  func() []config.Server { return cfg.Servers },
+		Grants:   func(json.RawMessage) []host.Grant { return []host.Grant{{}} },
 		Offers: func(claims json.RawMessage, s *config.Server) bool {
 			return s.Name != "wiki" || strings.Contains(string(claims), `"groups":["ann"]`)
 		},
@@ -90,12 +93,12 @@ func newSite(t *testing.T) *site {
 		pages[i] = New(opts)
 		t.Cleanup(pages[i].Close)
 	}
-	return &site{pages[0], t, strings.TrimPrefix(company.URL, "http://"), device}
+	return &team{pages[0], t, strings.TrimPrefix(company.URL, "http://"), device}
 }
 
-func (s *site) linkFor(person string) string { return s.LinkURL(s.company+"#"+person, "notes") }
+func (s *team) linkFor(person string) string { return s.LinkURL(s.company+"#"+person, "notes") }
 
-func (s *site) isLinked(person string) bool {
+func (s *team) isLinked(person string) bool {
 	run := expect.Value(s.runOf(&session{Subject: s.company + "#" + person}))(s.t)
 	return expect.Value(run.LoginStatus(s.t.Context(), "notes"))(s.t).LoggedIn
 }
@@ -111,7 +114,7 @@ type browser struct {
 	text string
 }
 
-func (s *site) browser(person string) *browser {
+func (s *team) browser(person string) *browser {
 	b := &browser{t: s.t}
 	b.client = &http.Client{Jar: expect.Value(cookiejar.New(nil))(s.t), CheckRedirect: func(req *http.Request, _ []*http.Request) error {
 		if req.URL.Path == "/authorize" {
@@ -162,10 +165,10 @@ func (b *browser) shows(status int, words ...string) *browser {
 
 func TestALinkConnectsItsPersonOnce(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
+	s := newTeam(t)
 	link, ann, bob := s.linkFor("ann"), s.browser("ann"), s.browser("bob")
 	bob.open(link).shows(http.StatusForbidden, "for somebody else")
-	_, bobsProof := bob.open(s.Origin + Path).form("sign-out")
+	_, bobsProof := bob.open(s.PublicURL + Path).form("notes/link")
 	bob.do(http.MethodPost, link, bobsProof, "same-origin").shows(http.StatusForbidden, "for somebody else")
 	ann.open(link).shows(http.StatusOK, "Link your account at")
 	expect.Equal(t, s.isLinked("ann"), false)
@@ -181,14 +184,14 @@ func TestALinkConnectsItsPersonOnce(t *testing.T) {
 
 func TestAnExpiredOrAlteredLinkConnectsNothing(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
+	s := newTeam(t)
 	ann := s.browser("ann")
-	_, proof := ann.open(s.Origin + Path).form("sign-out")
+	_, proof := ann.open(s.PublicURL + Path).form("notes/link")
 	whole := s.linkFor("ann")
-	old, _ := seal.FromText[link](s.key, linkPurpose, whole[strings.LastIndex(whole, "/")+1:])
+	old, _ := seal.FromText[link](s.site.key, []byte(linkPurpose), whole[strings.LastIndex(whole, "/")+1:])
 	expect.Equal(t, time.Until(time.Unix(old.Expires, 0)) <= linkLifetime, true)
 	old.Expires -= int64(linkLifetime.Seconds())
-	expired := s.Origin + linkPath(seal.ToText(s.key, linkPurpose, old))
+	expired := s.PublicURL + linkPath(seal.ToText(s.site.key, []byte(linkPurpose), old))
 	for _, method := range []string{http.MethodGet, http.MethodPost} {
 		ann.do(method, expired, proof, "same-origin").shows(http.StatusGone, "has expired")
 		ann.do(method, whole[:len(whole)-4], proof, "same-origin").shows(http.StatusNotFound, "not whole")
@@ -199,59 +202,110 @@ func TestAnExpiredOrAlteredLinkConnectsNothing(t *testing.T) {
 // One who begins a login and has another finish it would get that one's account, or give them their own.
 func TestAnAnswerCountsOnlyInTheBrowserAndForTheServerThatAsked(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
+	s := newTeam(t)
 	ann := s.browser("ann")
 	ann.stopAt = "/callback"
-	answer := ann.open(s.Origin + Path).submit("notes/link").Header.Get("Location")
+	answer := ann.open(s.PublicURL + Path).submit("notes/link").Header.Get("Location")
 	ann.stopAt = ""
 	s.browser("bob").open(answer).shows(http.StatusForbidden, "Nothing was linked")
 	ann.open(strings.Replace(answer, "/notes/", "/wiki/", 1)).shows(http.StatusForbidden, "Nothing was linked")
 	expect.Equal(t, []bool{s.isLinked("ann"), s.isLinked("bob")}, []bool{false, false})
 	ann.open(answer).shows(http.StatusOK, "is linked")
-	ann.open(answer).shows(http.StatusForbidden, "Nothing was linked")
+	ann.open(answer).shows(http.StatusOK, "is linked")
 }
 
 func TestNoOtherSiteCanAct(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
-	ann := s.browser("ann").open(s.Origin + Path).submit("notes/link")
+	s := newTeam(t)
+	ann := s.browser("ann").open(s.PublicURL + Path).submit("notes/link")
 	expect.Contains(t, ann.Header.Get("Content-Security-Policy"), "default-src 'none'", "frame-ancestors 'none'")
 	unlink, proof := ann.form("notes/unlink")
 	ann.do(http.MethodPost, unlink, proof, "cross-site").shows(http.StatusForbidden)
 	ann.do(http.MethodPost, unlink, proof, "same-site").shows(http.StatusForbidden)
-	ann.do(http.MethodPost, unlink, "", "same-origin").shows(http.StatusForbidden)
-	ann.do(http.MethodGet, unlink+"?"+proof, "", "cross-site").shows(http.StatusMethodNotAllowed)
-	ann.open(s.Origin+Path).submit("sign-out").shows(http.StatusOK, "signed out")
-	ann.do(http.MethodPost, unlink, proof, "same-origin").shows(http.StatusForbidden)
+	ann.do(http.MethodPost, unlink, "", "same-origin").shows(http.StatusOK, "nothing was changed")
+	ann.do(http.MethodGet, unlink+"?"+proof, "", "cross-site").shows(http.StatusNotFound)
+	ann.do(http.MethodPost, s.PublicURL+Path+"/sign-out", "", "cross-site").shows(http.StatusForbidden)
+	ann.do(http.MethodPost, s.PublicURL+Path+"/sign-out", "", "same-origin").shows(http.StatusOK, "signed out")
+	ann.do(http.MethodPost, unlink, proof, "same-origin").shows(http.StatusOK, "signed out")
 	expect.Equal(t, s.isLinked("ann"), true)
 }
 
 func TestAPersonSeesTheirOwnServersAndTextStaysText(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
-	s.browser("ann").open(s.Origin+Path).shows(http.StatusOK, "notes", "wiki")
-	other := s.browser("<script>\u202e").open(s.Origin+Path+"?linked=<b>").shows(http.StatusOK, "notes", "&lt;script&gt;")
-	expect.Lacks(t, other.text, "wiki", "<script", "<b>", "\u202e", "is linked")
-	_, proof := other.form("sign-out")
-	other.do(http.MethodPost, s.Origin+serverPath("wiki")+"/link", proof, "same-origin").shows(http.StatusNotFound)
+	s := newTeam(t)
+	s.browser("ann").open(s.PublicURL+Path).shows(http.StatusOK, "notes", "wiki")
+	other := s.browser("<script>\u202e").open(s.PublicURL+Path+"?report=<b>").shows(http.StatusOK, "notes", "&lt;script&gt;")
+	expect.Lacks(t, other.text, "wiki", "<script>", "<b>", "\u202e", "is linked")
+	_, proof := other.form("notes/link")
+	other.do(http.MethodPost, s.PublicURL+serverPath("wiki")+"/link", proof, "same-origin").shows(http.StatusNotFound)
 }
 
 func TestALoginByCodeGoesOnAfterThePageHasShownIt(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
+	s := newTeam(t)
 	ann := s.browser("ann")
-	ann.open(s.Origin+Path).submit("tv/link").shows(http.StatusOK, "<code>ABCD</code>", "/enter")
+	ann.open(s.PublicURL+Path).submit("tv/link").shows(http.StatusOK, "<code>ABCD</code>", "/enter")
 	s.device.approved.Store(true)
-	await.Until(t, "the account is linked", func() bool { return strings.Contains(ann.open(s.Origin+Path).text, "tv/unlink") })
+	await.Until(t, "the account is linked", func() bool { return strings.Contains(ann.open(s.PublicURL+Path).text, "tv/unlink") })
 }
 
 func TestTwoTabsSignInSideBySide(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
+	s := newTeam(t)
 	ann := s.browser("ann")
 	ann.stopAt = "/signed-in"
-	first, second := ann.open(s.linkFor("ann")).Header.Get("Location"), ann.open(s.Origin+Path).Header.Get("Location")
+	first, second := ann.open(s.linkFor("ann")).Header.Get("Location"), ann.open(s.PublicURL+Path).Header.Get("Location")
 	ann.stopAt = ""
 	ann.open(first).shows(http.StatusOK, "Link your account at")
 	ann.open(second).shows(http.StatusOK, "Your servers")
+}
+
+func TestAKeyIsCheckedAndNeverShown(t *testing.T) {
+	t.Parallel()
+	s := newTeam(t)
+	ann := s.browser("ann").open(s.PublicURL + Path)
+	address, proof := ann.shows(http.StatusOK, "Needs your key").form("maps/link")
+	save := func(key string) *browser {
+		return ann.do(http.MethodPost, address, proof+"&key=&key.KEY="+url.QueryEscape(key), "same-origin")
+	}
+	saved := func(person string) string {
+		return expect.Value(s.Keys.Get(t.Context(), s.company+"#"+person, "maps", "KEY"))(t)
+	}
+	save(" a-key-of-anns\n").shows(http.StatusOK, "is saved", "does not accept it")
+	for _, unfit := range []string{"short", "two words in it", "line\r\nbreak-in-it", "schlüssel-eins", strings.Repeat("x", 4097)} {
+		save(unfit).shows(http.StatusOK, "Nothing was saved. For KEY, a key has")
+		expect.Lacks(t, ann.text+ann.Request.URL.String(), unfit, "a-key-of-anns")
+	}
+	expect.Equal(t, []string{saved("ann"), saved("bob")}, []string{"a-key-of-anns", ""})
+	ann.submit("maps/unlink").shows(http.StatusOK, "is unlinked", "Needs your key")
+	expect.Equal(t, saved("ann"), "")
+}
+
+func TestASignInReturnsOnlyToThePage(t *testing.T) {
+	for address, want := range map[string]bool{
+		"/account": true, "/account?report=x": true, "/account/link/abc": true,
+		"": false, "/accounts": false, "//example.com/account": false, "https://example.com/account": false,
+		"/account/../mcp": false, "/account/%2e%2e/mcp": false, `/account/..\..\x`: false,
+	} {
+		expect.Equal(t, fmt.Sprint(address, " ", isOwnPath(address)), fmt.Sprint(address, " ", want))
+	}
+}
+
+func TestBelowAPathACookieNeedsItsDigest(t *testing.T) {
+	response := httptest.NewRecorder()
+	v := &visit{ResponseWriter: response, site: newSite("https://example.com/tools", seal.Key{})}
+	v.setCookie("name", "the-secret", time.Minute)
+	cookies := response.Result().Cookies()
+	value, digest := cookies[0], cookies[1]
+	expect.Equal(t, []string{value.Path, digest.Path, digest.Name[:7]}, []string{"/tools/", "/", "__Host-"})
+	expect.Lacks(t, digest.Value, "the-secret")
+	read := func(sent ...*http.Cookie) string {
+		v.req = httptest.NewRequest(http.MethodGet, Path, nil)
+		for _, c := range sent {
+			v.req.AddCookie(c)
+		}
+		return v.cookie("name")
+	}
+	neighbours := &http.Cookie{Name: value.Name, Value: "another"}
+	expect.Equal(t, []string{read(neighbours, value, digest), read(value), read(neighbours, digest)}, []string{"the-secret", "", ""})
 }

@@ -100,7 +100,7 @@ func TestWhatATeamsEndpointLacksIsNamed(t *testing.T) {
 		{oidc + client, serveKey, "", "needs --public-url"},
 		{oidc + client, "MOORING_SERVE_KEY=short", "--public-url " + publicURL, "at least 32 characters"},
 		{oidc + client, serveKey, "--public-url http://mcp.example.com", "must begin with https://"},
-		{oidc + client, serveKey, "--public-url " + publicURL + "/tools", "no path"},
+		{oidc + client, serveKey, "--public-url " + publicURL + "/tools?a=b", "a path of letters"},
 		{oidc + client, serveKey, "--public-url " + publicURL + " --allow-origin *", "--allow-origin"},
 		{oidc + client, serveKey, "--public-url " + publicURL + " --no-auth", "--no-auth would lift"},
 		{oidc, serveKey, "--public-url " + publicURL, "lets nobody in"},

@@ -155,6 +155,9 @@ func (d *Daemon) HostOptions(opts host.Options) host.Options {
 	if d.web != nil && d.web.store != nil {
 		opts.Store = d.web.store
 	}
+	if d.web != nil && d.web.keys.Store != nil {
+		opts.PersonalKey = d.web.keys.Get
+	}
 	if d.flags.Stdio { // Nobody could use the others.
 		opts.Servers = d.flags.Covers
 	} else if d.startedByItself() {

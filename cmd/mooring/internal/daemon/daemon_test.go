@@ -151,6 +151,28 @@ func TestOriginsAreSpelledAsABrowserWould(t *testing.T) {
 	expect.Contains(t, fmt.Sprint(flags.NormalizeOrigins()), "must begin with https://")
 }
 
+func TestAPublicURLMayHaveAPath(t *testing.T) {
+	for given, want := range map[string]string{
+		"https://Example.com/Tools/":       "https://example.com/Tools",
+		"https://example.com/a/b.c/mcp":    "https://example.com/a/b.c",
+		"https://example.com/mcp/team/mcp": "https://example.com/mcp/team",
+		"https://example.com/a//b":         "a path of letters",
+		"https://example.com/a/../b":       "a path of letters",
+		"https://example.com/a%2Fb":        "a path of letters",
+		"https://example.com/{a}":          "a path of letters",
+		"https://example.com/a?":           "a path of letters",
+		"https://example.com/account":      "one of Mooring's own",
+		"https://example.com/mcp/mcp":      "one of Mooring's own",
+	} {
+		flags := daemon.Flags{PublicURL: given}
+		if err := flags.NormalizeOrigins(); err != nil {
+			expect.Contains(t, err.Error(), "--public-url", want)
+		} else {
+			expect.Equal(t, flags.PublicURL, want)
+		}
+	}
+}
+
 func TestAnEntrysOwnExposeBeatsTheFlag(t *testing.T) {
 	all, named := daemon.Exposure{"*"}, daemon.Exposure{"s"}
 	expect.Equal(t, all.Covers(&config.Server{Name: "s", Expose: new(false)}), false)

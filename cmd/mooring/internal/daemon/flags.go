@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/mooring/mooring/cmd/mooring/internal/control"
-	"github.com/mooring/mooring/cmd/mooring/internal/sso"
 	"github.com/mooring/mooring/cmd/mooring/internal/window"
 	"github.com/mooring/mooring/host/config"
 )
@@ -27,7 +26,7 @@ type Flags struct {
 	// Agent, if set, is the agent that has started the command, as mooring agent names it.
 	Agent          string
 	Hosts, Origins []string
-	// PublicURL has no path, once the flags are checked.
+	// PublicURL ends in neither a slash nor /mcp, once the flags are checked.
 	PublicURL string
 	// Window is not a flag. It is the process that has started the command.
 	Window window.Window
@@ -101,10 +100,7 @@ func (f *Flags) NormalizeOrigins() (err error) {
 	if f.PublicURL == "" {
 		return nil
 	}
-	if err = sso.CheckURL(f.PublicURL); err == nil {
-		f.PublicURL, err = normalOrigin(strings.TrimSuffix(strings.TrimSuffix(f.PublicURL, "/"), mcpPath))
-	}
-	if err != nil {
+	if f.PublicURL, err = normalPublicURL(f.PublicURL); err != nil {
 		return fmt.Errorf("--public-url: %w", err)
 	}
 	return nil

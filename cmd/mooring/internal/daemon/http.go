@@ -25,6 +25,7 @@ import (
 	"github.com/mooring/mooring/gateway"
 	"github.com/mooring/mooring/host"
 	"github.com/mooring/mooring/host/config"
+	"github.com/mooring/mooring/internal/async"
 	"github.com/mooring/mooring/internal/secret/environ"
 	"github.com/mooring/mooring/internal/secret/redact"
 	"github.com/mooring/mooring/internal/text/printable"
@@ -47,6 +48,11 @@ type webServer struct {
 	// lastProvider has the keys that are known, also after a reload has removed the provider.
 	lastProvider *sso.Provider
 	account      *account.Page
+	// replaceable is the page's view of store. keys has no Store if nobody can sign in.
+	replaceable *store.Replaceable
+	keys        account.Keys
+	// background runs what asks the provider outside any request.
+	background *async.Life
 }
 
 const mcpPath = "/mcp"
@@ -72,6 +78,7 @@ func (d *Daemon) listen(a *access) (*webServer, error) {
 	}
 	logger := new(redact.Redactor).Logger(d.streams.Log)
 	w := &webServer{metrics: telemetry.NewMetrics(), log: logger, refusals: rate.NewLimiter(10, 100), url: "http://"}
+	w.background = async.NewLife()
 	w.server = &http.Server{
 		ReadHeaderTimeout: 10 * time.Second,
 		IdleTimeout:       5 * time.Minute,
@@ -96,11 +103,16 @@ func (d *Daemon) listen(a *access) (*webServer, error) {
 			return nil, err
 		}
 	}
+	if err := w.openKeys(); err != nil {
+		w.close()
+		return nil, err
+	}
 	return w, nil
 }
 
 func (w *webServer) close() {
 	_ = w.listener.Close()
+	w.background.End()
 	if w.account != nil {
 		w.account.Close()
 	}
@@ -143,7 +155,7 @@ func (d *Daemon) route() error {
 	mux.HandleFunc("GET /healthz", func(out http.ResponseWriter, _ *http.Request) { fmt.Fprintln(out, "ok") })
 	mux.HandleFunc("GET /readyz", d.reportReadiness)
 	d.routeTeam(mux)
-	w.server.Handler = mux
+	w.server.Handler = alsoBelow(d.flags.publicPath(), mux)
 	return d.setAccess(d.access.Load())
 }
 

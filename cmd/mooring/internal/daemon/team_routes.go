@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"context"
+	"encoding/json"
 	"net/http"
 	"path/filepath"
 	"slices"
@@ -27,25 +28,23 @@ func (d *Daemon) routeTeam(mux *http.ServeMux) {
 	w := d.web
 	var kept host.Store = new(store.Memory)
 	if w.store != nil {
-		kept = w.store
+		kept = w.replaceable
 	}
 	w.account = account.New(account.Options{
-		Origin: d.flags.PublicURL,
-		Key:    serveKey(),
-		Host:   d.host,
-		Store:  kept,
-		Log:    w.log,
-		Offers: w.mcp.Offers,
-		Provider: func() *sso.Provider {
-			if p := w.provider.Load(); p != nil && p.ClientID != "" {
-				return p
-			}
-			return nil
+		PublicURL: d.flags.PublicURL,
+		Key:       serveKey(),
+		Host:      d.host,
+		Store:     kept,
+		Keys:      w.keys,
+		Log:       w.log,
+		Provider:  w.provider.Load,
+		Servers:   func() []config.Server { return d.config.Load().Servers },
+		Offers: func(claims json.RawMessage, s *config.Server) bool {
+			return !NeedsProject(*s) && w.mcp.Offers(claims, s)
 		},
-		Servers: func() []config.Server {
-			return slices.DeleteFunc(slices.Clone(d.config.Load().Servers), func(s config.Server) bool {
-				return !d.flags.Covers(&s) || s.Err != nil || NeedsProject(s)
-			})
+		Grants: func(claims json.RawMessage) []host.Grant {
+			_, grants, _ := gateway.RightsOf(d.access.Load().tokens, "", claims)
+			return grants
 		},
 	})
 	route := func(pattern string, handler func(*sso.Provider) http.Handler) {
@@ -60,8 +59,39 @@ func (d *Daemon) routeTeam(mux *http.ServeMux) {
 	page := func(*sso.Provider) http.Handler { return w.account }
 	route(account.Path, page)
 	route(account.Path+"/", page)
+	route("GET /{$}", func(*sso.Provider) http.Handler {
+		return http.RedirectHandler(d.flags.publicPath()+account.Path, http.StatusFound)
+	})
 	route(metadataPath, describeResource)
 	route(metadataPath+mcpPath, describeResource)
+	// RFC 9728 puts the metadata outside the public path. Challenges name the copy inside, which any proxy passes on.
+	if path := d.flags.publicPath(); path != "" {
+		route(metadataPath+path+mcpPath, describeResource)
+	}
+}
+
+// openKeys finds the place for people's own keys: the config's database, or else the state folder.
+func (w *webServer) openKeys() error {
+	if w.store != nil {
+		w.replaceable = store.NewReplaceable(w.store)
+		w.keys.Store = w.replaceable
+		return nil
+	} else if len(serveKey()) < minKeyLength { // Nobody can sign in, and so nobody has a key.
+		return nil
+	}
+	state, err := folders.State()
+	w.keys.Store = store.NewFiles(filepath.Join(state, "personal-keys"), serveKey(), w.log)
+	return err
+}
+
+// checkRegistration warns, once the provider has answered, if agents have no way to get a client there.
+func (d *Daemon) checkRegistration(p *sso.Provider) {
+	d.web.background.Go(func() {
+		if p.AgentClientID == "" && p.LacksRegistration(d.web.background) {
+			d.streams.Stderr.Warn("agents cannot register themselves at %s; register a client for them there, "+
+				"and give its id as agent_client_id in the oidc block, so that the account page shows it", p.Issuer)
+		}
+	})
 }
 
 func describeResource(p *sso.Provider) http.Handler {
@@ -91,6 +121,9 @@ func (d *Daemon) setProvider(settings *sso.Settings) {
 	}
 	w.lastProvider = sso.New(*settings, w.lastProvider, sso.Options{Log: w.log, Archive: w.archive()})
 	was := w.provider.Swap(w.lastProvider)
+	if was == nil || was.Issuer != settings.Issuer || was.AgentClientID != settings.AgentClientID {
+		d.checkRegistration(w.lastProvider)
+	}
 	if was != nil && settings.TakesAllOf(&was.Settings) && slices.Equal(was.Scopes, settings.Scopes) {
 		return
 	}
@@ -125,6 +158,9 @@ func (w *webServer) verify(ctx context.Context, token string, _ *http.Request) (
 	person, err := p.Verify(ctx, token)
 	if err != nil {
 		return nil, err
+	}
+	if p.ClientID != "" {
+		w.account.NoteToken(person)
 	}
 	info := &auth.TokenInfo{UserID: person.Subject, Expiration: person.Expires, Extra: map[string]any{}}
 	for name, value := range person.Claims {

@@ -56,11 +56,12 @@ func resolveOIDC(cfg *config.Config, publicURL string, references config.Resolve
 		Scopes:        block.Scopes,
 	}
 	values := map[*string]config.Value{
-		&s.Issuer:       block.Issuer,
-		&s.ClientID:     block.ClientID,
-		&s.ClientSecret: block.ClientSecret,
-		&s.KeysURL:      block.KeysURL,
-		&s.TokenInfoURL: block.TokenInfoURL,
+		&s.Issuer:        block.Issuer,
+		&s.ClientID:      block.ClientID,
+		&s.ClientSecret:  block.ClientSecret,
+		&s.AgentClientID: block.AgentClientID,
+		&s.KeysURL:       block.KeysURL,
+		&s.TokenInfoURL:  block.TokenInfoURL,
 	}
 	addList(values, s.Audiences, block.Audiences)
 	addList(values, s.OtherIssuers, block.OtherIssuers)

@@ -1,7 +1,6 @@
 package sso
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -11,9 +10,8 @@ import (
 	"slices"
 
 	"github.com/coreos/go-oidc/v3/oidc"
+	"github.com/modelcontextprotocol/go-sdk/auth"
 	"golang.org/x/oauth2"
-
-	"github.com/mooring/mooring/internal/text/printable"
 )
 
 // A SignIn is a browser's, while that is at the provider. Nobody else may learn it.
@@ -48,7 +46,7 @@ func (p *Provider) client(ctx context.Context, s SignIn) (*oauth2.Config, *metad
 	published, err := p.issuers[0].metadata.known(ctx)
 	known := &published.Value
 	if err != nil {
-		return nil, nil, err
+		return nil, nil, unreached(err)
 	} else if err := CheckURL(known.Authorization); err != nil {
 		return nil, nil, fmt.Errorf("the authorization_endpoint of %s: %w", p.Issuer, err)
 	}
@@ -78,7 +76,7 @@ func (p *Provider) FinishSignIn(ctx context.Context, s SignIn, answer url.Values
 	case answer.Has("iss") && !p.answersAs(ctx, answer.Get("iss")):
 		return Person{}, errors.New("the answer is from another provider")
 	case answer.Has("error"):
-		return Person{}, refusal(answer.Get("error"))
+		return Person{}, refusal(answer.Get("error"), 0)
 	}
 	client, known, err := p.client(ctx, s)
 	if err != nil {
@@ -87,14 +85,14 @@ func (p *Provider) FinishSignIn(ctx context.Context, s SignIn, answer url.Values
 	ctx = oidc.ClientContext(ctx, p.web)
 	options := append(p.resourceParameter(), oauth2.VerifierOption(s.Verifier))
 	issued, err := client.Exchange(ctx, answer.Get("code"), options...)
-	if refused, ok := errors.AsType[*oauth2.RetrieveError](err); ok { // Its text may quote the request.
-		return Person{}, refusal(cmp.Or(refused.ErrorCode, refused.Response.Status))
-	} else if err != nil {
-		return Person{}, err
+	if err != nil {
+		return Person{}, exchangeFailure(err)
 	}
 	raw, _ := issued.Extra("id_token").(string)
 	id, err := p.checkJWT(ctx, raw, audience{"aud", []string{p.ClientID}})
-	if err != nil {
+	if err != nil && !errors.Is(err, auth.ErrInvalidToken) { // The provider's keys cannot be had.
+		return Person{}, unreached(err)
+	} else if err != nil {
 		return Person{}, fmt.Errorf("the ID token: %w", err)
 	} else if !p.answersAs(ctx, id.claims.Text("iss")) {
 		return Person{}, errors.New("the ID token is from another provider")
@@ -125,8 +123,4 @@ func (p *Provider) allClaims(ctx context.Context, known *metadata, id Claims, is
 	maps.Copy(claims, id)
 	maps.Copy(claims, access.Claims)
 	return claims
-}
-
-func refusal(code string) error {
-	return fmt.Errorf("the provider answers %s", printable.Line(code, 80))
 }

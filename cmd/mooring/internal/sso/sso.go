@@ -5,12 +5,14 @@
 package sso
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"slices"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
+	"golang.org/x/sync/singleflight"
 	"golang.org/x/time/rate"
 )
 
@@ -24,6 +26,8 @@ type Settings struct {
 	// KeysURL, if set, is where the keys of Issuer are. TokenInfoURL, if set, takes the place of introspection.
 	KeysURL, TokenInfoURL  string
 	ClientID, ClientSecret string
+	// AgentClientID, if set, is the client that people give their agents.
+	AgentClientID string
 	// Resource is the endpoint's URL. Audiences, if there are any, are what tokens name in its place.
 	Resource  string
 	Audiences []string
@@ -88,6 +92,8 @@ type Provider struct {
 	opaque  *opaqueTokens
 	// leftOut keeps the log from repeating that claims are missing.
 	leftOut rate.Sometimes
+	// checking has the requests of [Provider.CheckSignInPage].
+	checking singleflight.Group
 }
 
 // New takes over what previous has learnt, as far as that holds under s, and ends the rest. previous may be nil.
@@ -122,6 +128,23 @@ func New(s Settings, previous *Provider, opts Options) *Provider {
 	}
 	p.opaque.askThrough(p.introspect)
 	return p
+}
+
+// LacksRegistration reports whether the provider has no registration endpoint. It asks until the provider has
+// answered, and reports false if ctx ends first or the provider has been replaced.
+func (p *Provider) LacksRegistration(ctx context.Context) bool {
+	for published := p.issuers[0].metadata; ; {
+		if m, err := published.known(ctx); err == nil {
+			return m.Value.Registration == ""
+		}
+		select {
+		case <-time.After(refreshInterval):
+		case <-published.life.Done():
+			return false
+		case <-ctx.Done():
+			return false
+		}
+	}
 }
 
 // Close ends the requests that are made in the background. It is not for a provider that was passed to [New].

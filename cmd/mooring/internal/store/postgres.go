@@ -1,4 +1,5 @@
-// Package store keeps short-lived values: in PostgreSQL for replicas, and in memory for one process.
+// Package store keeps values that expire: in PostgreSQL for replicas, in files for one machine, and in memory for
+// one process.
 package store
 
 import (
@@ -40,7 +41,7 @@ const (
 		SET LOCAL idle_in_transaction_session_timeout = '3s'; SET LOCAL lock_timeout = '5s';
 		SELECT pg_advisory_xact_lock(%d); ` + selectValue
 	commitValue = `INSERT INTO mooring_state
-		VALUES (decode('%x', 'hex'), decode('%x', 'hex'), clock_timestamp() + interval '%d milliseconds')
+		VALUES (decode('%x', 'hex'), decode('%x', 'hex'), clock_timestamp() + %d * interval '1 millisecond')
 		ON CONFLICT (name) DO UPDATE SET sealed = excluded.sealed, expires = excluded.expires; COMMIT`
 	commitRemoval = `DELETE FROM mooring_state WHERE name = decode('%x', 'hex'); COMMIT`
 	deleteExpired = `DELETE FROM mooring_state
@@ -190,8 +191,7 @@ func (p *Postgres) open(key string, sealed []byte) ([]byte, error) {
 			return append([]byte{}, value...), nil
 		}
 	}
-	const text = "store_key does not open a value in the store: add the key that saved it to store_other_keys"
-	return nil, errors.New(text)
+	return nil, errOtherKey
 }
 
 func (p *Postgres) sweep(life context.Context) {
