@@ -41,7 +41,9 @@ func TestAPersonalKeyChoosesNoProgramFileOrHost(t *testing.T) {
 	} {
 		c, err := config.Parse("m.hcl", []byte(text))
 		if c != nil {
-			err = errors.Join(err, failed(c))
+			for _, s := range c.Servers {
+				err = errors.Join(err, s.Err)
+			}
 		}
 		wantError(t, err, want)
 	}

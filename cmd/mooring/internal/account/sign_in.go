@@ -1,7 +1,6 @@
 package account
 
 import (
-	"cmp"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
@@ -86,7 +85,7 @@ func (p *Page) finishSignIn(v *visit) error {
 	}
 	s := &session{
 		Subject: person.Subject, Issuer: v.provider.Issuer, Began: time.Now(), Proof: rand.Text(),
-		Name: cmp.Or(person.Claims.Set().Name(v.provider.NameClaim), person.Claims.Text("sub")),
+		Name: person.Claims.Set().Name(v.provider.NameClaim),
 	}
 	id := rand.Text()
 	if s.Claims, err = json.Marshal(person.Claims); err == nil {

@@ -43,7 +43,7 @@ func (d *Daemon) routeTeam(mux *http.ServeMux) {
 			return !NeedsProject(*s) && w.mcp.Offers(claims, s)
 		},
 		Grants: func(claims json.RawMessage) []host.Grant {
-			_, grants, _ := gateway.RightsOf(d.access.Load().tokens, "", claims)
+			_, grants, _ := gateway.RightsOf(TokensOf(d.config.Load()), "", claims)
 			return grants
 		},
 	})
