@@ -33,6 +33,13 @@ func (b *bench) team() {
 	address := t.serve("team.hcl", entry("s"))
 	signed, static := b.session(address, t.token(0)), b.session(address, token)
 	interleave("serve --listen, one caller", "a signed token", func() { signed.succeed() }, "a static token", func() { static.succeed() })
+	opaque := b.session(address, t.company.Opaque("ann", teamURL+"/mcp", nil))
+	known := func() { opaque.succeed() }
+	known()
+	interleave("The same, with a warm cache", "an opaque token", known, "a static token", func() { static.succeed() })
+	t.company.Hung.Store(true)
+	interleave("The same, while the provider hangs", "an opaque token", known, "a static token", func() { static.succeed() })
+	t.company.Hung.Store(false)
 	plain := endpoint{"a static token", t.callers(address, func(int) string { return token }), b.latest}
 	compare("The same, 32 callers", "calls a second", throughput("signed tokens", t.people(address, crowd)), throughput(plain.name, plain.call))
 
@@ -62,7 +69,8 @@ func (t team) measureStore() {
 
 func (t team) serve(name, hcl string) (address string) {
 	address = freeAddress()
-	hcl += fmt.Sprintf("oidc { issuer = %q }\nclient \"all\" { claims = {} }\n", t.company.URL)
+	const block = "oidc {\nissuer = %q\nclient_id = \"mooring\"\nclient_secret = %q\n}\nclient \"all\" { claims = {} }\n"
+	hcl += fmt.Sprintf(block, t.company.URL, testissuer.ClientSecret)
 	mooring := exec.Command(built("mooring"), "serve", "-c", t.file(name, hcl), "--listen", address, "--expose", "s", "--public-url", teamURL)
 	mooring.Env = append(os.Environ(), "MOORING_SERVE_TOKEN="+token, "MOORING_SERVE_KEY="+strings.Repeat("k", 32))
 	t.start(mooring)

@@ -1,7 +1,6 @@
 package host
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -111,34 +110,18 @@ func (p *Plugins) Validate(ctx context.Context, thirdParty bool) (problems confi
 			problems = append(problems, problem)
 		}
 	}
-	check := func(server string, kind wire.Kind, use *config.Use) {
-		if use == nil {
-			return
-		}
-		plugin, hasSettings := p.resolver.Unresolved(use), len(use.Settings) > 0 || kind == wire.Secrets
+	for _, s := range p.resolver.Registry.Config.Servers {
+		add(s.Name, s.Pos, s.Err)
+	}
+	for _, use := range p.resolver.Registry.Uses() {
+		plugin, hasSettings := p.resolver.Unresolved(use.Block), len(use.Block.Settings) > 0 || use.Kind == wire.Secrets
 		if thirdParty || plugin.Spec.Bundled && hasSettings {
-			handle, err := p.dialer.Start(ctx, kind, plugin)
+			handle, err := p.dialer.Start(ctx, use.Kind, plugin)
 			if err == nil {
 				handle.Release()
 			}
-			add(server, use.Pos, err)
+			add(use.Server, use.Block.Pos, err)
 		}
-	}
-	for _, s := range p.resolver.Registry.Config.Servers {
-		add(s.Name, s.Pos, s.Err)
-		if s.Err == nil && !s.Disabled && !s.IsInProcess() {
-			check(s.Name, wire.Transport, registry.Transport(s))
-			check(s.Name, wire.Auth, s.Auth)
-		}
-	}
-	cfg := p.resolver.Registry.Config
-	check("", wire.Approval, cfg.Approver)
-	for _, store := range cfg.Stores {
-		use := cfg.Store(cmp.Or(store.Name, store.Plugin))
-		check("", wire.Secrets, use)
-	}
-	for _, policy := range cfg.Policies {
-		check("", wire.Policy, &policy)
 	}
 	return problems
 }

@@ -24,12 +24,15 @@ type Changes struct {
 	// Updated servers kept their sessions, under a changed entry.
 	Updated   []string `json:"updated"`
 	Unchanged []string `json:"unchanged"`
+	// OldSecrets has those of them that go on with the secrets that they had, since a store has failed.
+	OldSecrets []string `json:"old_secrets,omitempty"`
 }
 
 // Reload puts cfg and its lock in force, and returns when the servers that it
 // started are ready or have failed. Calls in flight finish, and no new call
-// reaches a tool that cfg removes. If cfg is invalid, nothing changes. If ctx
-// ends, only the waiting does, unless cfg's references have taken more than a
+// reaches a tool that cfg removes. A running server whose secret, certificate or
+// plugin has changed gets a new session. Nothing changes if cfg is invalid, or if
+// such a replacement cannot work. If ctx ends, only the waiting does, unless cfg's references have taken more than a
 // second and are still not resolved. Do not change cfg afterwards.
 func (h *Host) Reload(ctx context.Context, cfg *config.Config) (Changes, error) {
 	preparing, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
@@ -46,6 +49,16 @@ func (h *Host) Reload(ctx context.Context, cfg *config.Config) (Changes, error) 
 // PrepareReload does all of [Host.Reload] that can fail, and changes nothing. commit,
 // called at most once, does the rest. It waits for no server, and fails only after Close.
 func (h *Host) PrepareReload(ctx context.Context, cfg *config.Config) (commit func() (Changes, error), _ error) {
+	return h.prepare(ctx, cfg, true)
+}
+
+// PrepareEdit is [Host.PrepareReload] for a program that follows edits by itself. It leaves running servers
+// their secrets, since a store may prompt a person, or give a new value each time.
+func (h *Host) PrepareEdit(ctx context.Context, cfg *config.Config) (commit func() (Changes, error), _ error) {
+	return h.prepare(ctx, cfg, false)
+}
+
+func (h *Host) prepare(ctx context.Context, cfg *config.Config, asksStores bool) (func() (Changes, error), error) {
 	if cfg == nil {
 		return nil, failure.ErrNilConfig
 	}
@@ -58,7 +71,9 @@ func (h *Host) PrepareReload(ctx context.Context, cfg *config.Config) (commit fu
 		return nil, err
 	}
 	plugins := newPlugins(known, h.opts, h.dialer)
-	reload, err := h.fleet.Prepare(ctx, plugins.resolver, known.Lock, h.opts.Servers)
+	reload, err := h.fleet.Prepare(ctx, fleet.Next{
+		Resolver: plugins.resolver, Lock: known.Lock, Accepts: h.opts.Servers, AsksStores: asksStores,
+	})
 	if err != nil {
 		return nil, err
 	}

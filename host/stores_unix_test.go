@@ -5,12 +5,14 @@ package host_test
 import (
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
 
 	"github.com/mooring/mooring/host"
+	"github.com/mooring/mooring/host/config"
 	"github.com/mooring/mooring/internal/mcp/jsonrpc"
 	"github.com/mooring/mooring/internal/testing/expect"
 	"github.com/mooring/mooring/internal/testing/testplugin"
@@ -44,10 +46,49 @@ func TestASecretIsFetchedOnceForAConnectionAndNeverShown(t *testing.T) {
 		"audit {\npath = \"audit.log\"\narguments = true\n}"
 	r := open(t, config)
 	expect.Contains(t, fmt.Sprint(r.inspect("s").Env), "ONE=an-unguessable-value", "TWO=xan-unguessable-value")
-	expect.Equal(t, r.reload(config).Unchanged, []string{"s"})
 	expect.Equal(t, store.fetched(), "path")
 	failure := r.call("s_fail", `{"text":"$ONE an-unguessable-value"}`).Text()
 	expect.Lacks(t, failure+r.log.String()+fmt.Sprint(r.Servers())+expect.File(t, filepath.Join(filepath.Dir(r.path), "audit.log")), "unguessable")
+}
+
+func TestAReloadGivesAChildItsNewSecretAndAnEditAsksNoStore(t *testing.T) {
+	t.Parallel()
+	store, s := folderStore{t, t.TempDir()}, testserver.Start(t, testserver.Stdio)
+	store.set("key", "the-first-value")
+	hcl := store.block() + s.Entry("s", `env = { KEY = "${secret("files", "key")}" }`)
+	r := open(t, hcl)
+	expect.Equal(t, r.reload(hcl).Unchanged, []string{"s"})
+
+	store.set("key", "the-second-value")
+	before := store.fetched()
+	commit := expect.Value(r.PrepareEdit(t.Context(), expect.Value(config.Load(r.path))(t)))(t)
+	expect.Equal(t, expect.Value(commit())(t).Unchanged, []string{"s"})
+	expect.Equal(t, store.fetched(), before)
+
+	expect.Equal(t, r.reload(hcl).Restarted, []string{"s"})
+	expect.Contains(t, fmt.Sprint(r.inspect("s").Env), "KEY=the-second-value")
+
+	store.set("key", "") // To this store, that is a secret which has been deleted.
+	_, err := r.Reload(t.Context(), expect.Value(config.Load(r.path))(t))
+	expect.Error(t, err, host.ErrUnavailable, "mooring secret set")
+	expect.Contains(t, fmt.Sprint(r.inspect("s").Env), "KEY=the-second-value")
+}
+
+func TestAReloadTakesUpAServersNewCertificateOnlyIfThatWorks(t *testing.T) {
+	t.Parallel()
+	server := httptest.NewTLSServer(testserver.Start(t, testserver.HTTP))
+	t.Cleanup(server.Close)
+	authority := testserver.SaveCertificate(t, server)
+	hcl := fmt.Sprintf("server \"s\" {\nurl = \"%s/mcp\"\ntls { ca_file = %q }\n}", server.URL, authority)
+	r, good := open(t, hcl), expect.File(t, authority)
+
+	expect.Written(t, authority, "half a file")
+	_, err := r.Reload(t.Context(), expect.Value(config.Load(r.path))(t))
+	expect.Error(t, err, host.ErrUnavailable, "holds no PEM certificate")
+	expect.Equal(t, r.call("s_echo", "{}").IsError, false)
+
+	expect.Written(t, authority, good+good)
+	expect.Equal(t, r.reload(hcl).Restarted, []string{"s"})
 }
 
 func TestARotatedSecretIsPickedUpAfterOneRefusal(t *testing.T) {

@@ -121,6 +121,7 @@ func TestPluginTestFailsAWrongBinary(t *testing.T) {
 		{"nameless", "", "it describes itself", "a name"},
 		{"newer", "", "it speaks this Mooring's version of the contract", "upgrade Mooring"},
 		{"bad-schema", "", "its settings fit a valid schema", "the schema is invalid"},
+		{"default-limit", "--strict", "it judges a result of 5 MiB", "larger than max"},
 		{"bare", "", "its credentials are valid headers", "lacks a method"},
 		{"good", `--kind auth --settings '{"token": "` + token + `", "act": "die"}'`, "its credentials are valid headers", "dying with REDACTED"},
 	} {

@@ -53,7 +53,7 @@ func newVendor(t *testing.T) *vendor {
 }
 
 func (v *vendor) program(build string) string {
-	return fmt.Sprintf("#!/bin/sh\n# %s\nexec %q\n", build, v.plugin)
+	return fmt.Sprintf("#!/bin/sh\nBUILD=%q exec %q\n", build, v.plugin)
 }
 
 func archiveName(version string) string {

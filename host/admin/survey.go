@@ -99,7 +99,7 @@ func givingRoots(c host.Caller) func(*fleet.Instance) []session.Caller {
 func (s *survey) start(ctx context.Context, lock *lockfile.Lock) error {
 	s.resolver.Registry.Packages = map[string]*lockfile.Package{}
 	maps.Copy(s.resolver.Registry.Packages, lock.Packages)
-	reload, err := s.fleet.Prepare(ctx, s.resolver, nil, s.accepts)
+	reload, err := s.fleet.Prepare(ctx, fleet.Next{Resolver: s.resolver, Accepts: s.accepts})
 	if err != nil {
 		return err
 	}

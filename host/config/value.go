@@ -56,6 +56,16 @@ func (v Value) Variables() []string {
 	return slices.Compact(names)
 }
 
+// Files returns the paths of the files that v refers to, as they are written.
+func (v Value) Files() (paths []string) {
+	for _, p := range v.parts {
+		if p.Kind == ref.File {
+			paths = append(paths, p.Text)
+		}
+	}
+	return paths
+}
+
 // Resolver supplies what references stand for.
 type Resolver struct {
 	// Dir is the base of a relative path in a reference to a file.

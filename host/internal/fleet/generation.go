@@ -15,6 +15,8 @@ type Generation struct {
 	index   map[string]int
 	// lock has the pins of tools and content. It may be nil.
 	lock *lockfile.Lock
+	// plugins has the program of each plugin that could be run when the generation was prepared, by the plugin's name.
+	plugins map[string]string
 	// inForce is closed once the generation has been put in force.
 	inForce chan struct{}
 }

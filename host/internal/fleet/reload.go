@@ -13,7 +13,7 @@ import (
 
 // Changes has the fields of host.Changes.
 type Changes struct {
-	Added, Removed, Restarted, Updated, Unchanged []string
+	Added, Removed, Restarted, Updated, Unchanged, OldSecrets []string
 }
 
 // A Reload has been prepared, and can no longer fail.
@@ -22,32 +22,45 @@ type Reload struct {
 	Next  *Generation
 	fleet *Fleet
 	// digests say what the references of each running server now resolve to.
-	digests map[digestKey]string
+	digests map[digestKey]resolve.Digest
 }
 
-// Prepare does all of a reload that can fail, and changes nothing. The resolver's config must be valid. lock may
-// be nil, and so may accepts, which limits the fleet to some of the config's servers.
-func (f *Fleet) Prepare(
-	ctx context.Context, resolver *resolve.Resolver, lock *lockfile.Lock, accepts func(*config.Server) bool,
-) (*Reload, error) {
-	cfg := resolver.Registry.Config
-	next := &Generation{Config: cfg, Resolver: resolver, index: map[string]int{}, lock: lock}
+// Next is what a reload is to put in force.
+type Next struct {
+	// Resolver has the config, which must be valid.
+	Resolver *resolve.Resolver
+	// Lock may be nil.
+	Lock *lockfile.Lock
+	// Accepts, if set, limits the fleet to some of the config's servers.
+	Accepts func(*config.Server) bool
+	// AsksStores has the secrets of running servers fetched, so that a server is restarted if one has changed.
+	AsksStores bool
+}
+
+// Prepare does all of a reload that can fail, and changes nothing.
+func (f *Fleet) Prepare(ctx context.Context, given Next) (*Reload, error) {
+	cfg, old := given.Resolver.Registry.Config, f.Current()
+	next := &Generation{Config: cfg, Resolver: given.Resolver, index: map[string]int{}, lock: given.Lock}
 	next.inForce = make(chan struct{})
 	for _, server := range cfg.Servers {
-		if accepts == nil || accepts(&server) {
+		if given.Accepts == nil || given.Accepts(&server) {
 			next.add(server)
 		}
 	}
 	targets := map[digestKey]resolve.Target{}
 	for _, e := range next.Entries {
-		if was := f.Current().Entry(e.Config.Name); was != nil && e.isUsable() {
+		if was := old.Entry(e.Config.Name); was != nil && e.isUsable() {
 			for _, in := range was.group.connected() {
 				targets[in.digestKey()] = in.target(&e.Config)
 			}
 		}
 	}
-	digests, err := resolve.Digests(ctx, resolver, targets)
-	return &Reload{Next: next, fleet: f, digests: digests}, err
+	digests, err := resolve.Digests(ctx, given.Resolver, targets, given.AsksStores)
+	if err != nil {
+		return nil, err
+	}
+	r := &Reload{Next: next, fleet: f, digests: digests}
+	return r, r.vet(ctx, old)
 }
 
 // A digestKey stands for the instances whose references resolve alike.
@@ -61,7 +74,7 @@ func (in *Instance) digestKey() digestKey { return digestKey{in.Name(), in.key.P
 // connected returns the running instances, but for a shared one that has never had a session. g may be nil.
 func (g *group) connected() []*Instance {
 	return slices.DeleteFunc(g.running(), func(in *Instance) bool {
-		return in.isShared() && in.latest.Load().Health.Digest == ""
+		return in.isShared() && in.latest.Load().Health.Digest.References == ""
 	})
 }
 
@@ -118,6 +131,9 @@ func (r *Reload) plan(old *Generation) (changes Changes) {
 		default:
 			changes.Updated, e.since = append(changes.Updated, name), was.since
 		}
+		if e.isUsable() && !slices.Contains(changes.Restarted, name) && r.keepsOldSecrets(e) {
+			changes.OldSecrets = append(changes.OldSecrets, name)
+		}
 	}
 	for _, was := range old.Entries {
 		if e := r.Next.Entry(was.Config.Name); !was.Config.Disabled && (e == nil || e.Config.Disabled) {
@@ -142,6 +158,10 @@ func (r *Reload) restarts(was, e *Entry) bool {
 	return slices.ContainsFunc(e.group.running(), func(in *Instance) bool { return r.needsRestart(in.now()) })
 }
 
+func (r *Reload) keepsOldSecrets(e *Entry) bool {
+	return slices.ContainsFunc(e.group.running(), func(in *Instance) bool { return r.digests[in.digestKey()].StoreFailed })
+}
+
 // needsRestart reports whether a server has failed, or its references now have other values.
 func (r *Reload) needsRestart(s *Status) bool {
 	switch s.Health.State {
@@ -152,8 +172,7 @@ func (r *Reload) needsRestart(s *Status) bool {
 			return true
 		}
 	}
-	digest := r.digests[s.Instance.digestKey()]
-	return digest != "" && s.Health.Digest != "" && digest != s.Health.Digest
+	return r.digests[s.Instance.digestKey()].DiffersFrom(s.Health.Digest)
 }
 
 // takeUp brings an entry's instances under it. before is the overview of the entry that it replaces, or nil.

@@ -3,10 +3,7 @@ package resolve
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
-	"fmt"
 	"maps"
 
 	"github.com/mooring/mooring/host/config"
@@ -34,9 +31,7 @@ type Connection struct {
 	Auth Plugin
 	// Package is what the lock has for the entry, or nil.
 	Package *lockfile.Package
-	// Digest changes when a variable, a file, a plugin's block or Package does. It is the same for every
-	// subject, and whatever a secret's value, so that a reload need ask no store.
-	Digest string
+	Digest  Digest
 	// Err is why Server is incomplete.
 	Err error
 }
@@ -55,11 +50,11 @@ func (r *Resolver) Connection(ctx context.Context, target Target) (Connection, e
 	return async.Interruptibly(ctx, func() (Connection, error) {
 		c := r.Begin().connection(target)
 		if r.hasSecrets() || target.Scope == config.ScopeUser && target.PersonalKeys() != nil {
-			digest, f := c.Digest, r.fetcher(ctx, min(storeTimeout, target.ConnectTimeout*9/10))
+			references, f := c.Digest.References, r.fetcher(ctx, min(storeTimeout, target.ConnectTimeout*9/10))
 			pass := f.begin()
 			pass.references.Personal = func(name string) (string, error) { return f.personal(target, name) }
-			c = pass.connection(target)
-			c.Digest = digest
+			c = f.connection(pass, target)
+			c.Digest.References = references
 		}
 		return c, nil
 	})
@@ -72,21 +67,6 @@ func (r *Resolver) CommandOf(target Target) (*sdk.Command, error) {
 	}
 	c := r.Begin().connection(target)
 	return c.Server.Command, c.Err
-}
-
-// Digests returns the digest of each target's connection, under the target's key. Where arguments are
-// audited it also learns every other secret, since an argument may hold any.
-func Digests[K comparable](ctx context.Context, r *Resolver, targets map[K]Target) (map[K]string, error) {
-	return async.Interruptibly(ctx, func() (map[K]string, error) {
-		pass, digests := r.Begin(), map[K]string{}
-		for key, target := range targets {
-			digests[key] = pass.connection(target).Digest
-		}
-		if r.Registry.Config.Audit != nil && r.Registry.Config.Audit.Arguments {
-			pass.LearnAll()
-		}
-		return digests, nil
-	})
 }
 
 // Plugin resolves a block.
@@ -121,11 +101,8 @@ func (p *Pass) connection(target Target) Connection {
 	if entry.Auth != nil {
 		c.Auth = p.plugin(p.resolver.Registry.Config.AuthOf(entry))
 	}
-	sum := sha256.New()
-	_ = json.NewEncoder(sum).Encode(c.Server)
-	fmt.Fprintf(sum, "%#v %q %#v %q", c.Transport.Spec, c.Transport.Settings, c.Auth.Spec, c.Auth.Settings)
-	fmt.Fprint(sum, c.Package.Digest())
-	c.Digest, c.Server.Subject = hex.EncodeToString(sum.Sum(nil)), target.Subject
+	c.Digest.References = c.sumOfReferences()
+	c.Server.Subject = target.Subject
 	return c
 }
 

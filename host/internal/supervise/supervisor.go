@@ -18,6 +18,7 @@ import (
 
 	"github.com/mooring/mooring/host/internal/catalog"
 	"github.com/mooring/mooring/host/internal/clock"
+	"github.com/mooring/mooring/host/internal/resolve"
 	"github.com/mooring/mooring/host/internal/session"
 	"github.com/mooring/mooring/sdk"
 )
@@ -49,7 +50,7 @@ type Connection struct {
 	Session   *session.Session
 	Transport string
 	// Digest is that of all that was resolved to open it.
-	Digest string
+	Digest resolve.Digest
 }
 
 // Status is a server's state at one moment. It is never changed.

@@ -67,7 +67,11 @@ var suites = map[wire.Kind]func() []Check{
 func Suite(kind wire.Kind) []Check {
 	// Run itself checks the settings, before each check.
 	fits := Check{"its settings fit a valid schema", func(context.Context, Subject) error { return nil }}
-	return append([]Check{fits}, suites[kind]()...)
+	checks := append([]Check{fits}, suites[kind]()...)
+	if kind == wire.Transport || kind == wire.Approval || kind == wire.Policy {
+		checks = append(checks, largeMessageCheck())
+	}
+	return checks
 }
 
 // Run returns nil if the plugin keeps the promise. Like the host, it sends no

@@ -34,6 +34,10 @@ func policyChecks() []Check {
 				}
 				return judges(ctx, s, read, `{"code":-32602,"message":"There is no such note."}`)
 			}},
+		{"it judges a result of 5 MiB", func(ctx context.Context, s Subject) error {
+			image := strings.Repeat("AAAA", 5<<20/4)
+			return judges(ctx, s, policyCall("{}"), `{"content":[{"type":"image","mimeType":"image/png","data":"`+image+`"}]}`)
+		}},
 		{"it takes many calls at once", func(ctx context.Context, s Subject) error {
 			return together(func() error { return judges(ctx, s, policyCall("{}"), plainResult) })
 		}},

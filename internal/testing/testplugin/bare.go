@@ -12,6 +12,7 @@ import (
 	"google.golang.org/grpc"
 
 	pluginv1 "github.com/mooring/mooring/sdk/proto/mooring/plugin/v1"
+	policyv1 "github.com/mooring/mooring/sdk/proto/mooring/policy/v1"
 )
 
 // serveBare serves Describe from the protos alone, as a plugin in another language would.
@@ -25,6 +26,8 @@ func serveBare(part string) {
 	case "newer":
 		contract.Version = 2
 		d.Contracts = append(d.Contracts, &pluginv1.Contract{Kind: "approval", Version: 1})
+	case "default-limit":
+		contract.Kind = "policy"
 	case "nameless":
 		d.Name = ""
 	case "bad-schema":
@@ -35,6 +38,7 @@ func serveBare(part string) {
 		log.Fatal(err)
 	}
 	server := grpc.NewServer()
+	policyv1.RegisterPolicyServiceServer(server, allowing{})
 	if part != "no-service" {
 		pluginv1.RegisterPluginServiceServer(server, describer{description: d})
 	}
@@ -44,6 +48,19 @@ func serveBare(part string) {
 		sleep()
 	}
 	_, _ = io.Copy(io.Discard, os.Stdin)
+}
+
+// allowing is a policy that has no objection.
+type allowing struct {
+	policyv1.UnimplementedPolicyServiceServer
+}
+
+func (allowing) CheckCall(context.Context, *policyv1.CheckCallRequest) (*policyv1.CheckCallResponse, error) {
+	return &policyv1.CheckCallResponse{Verdict: &policyv1.Verdict{Action: policyv1.Action_ACTION_ALLOW}}, nil
+}
+
+func (allowing) CheckResult(context.Context, *policyv1.CheckResultRequest) (*policyv1.CheckResultResponse, error) {
+	return &policyv1.CheckResultResponse{Verdict: &policyv1.Verdict{Action: policyv1.Action_ACTION_ALLOW}}, nil
 }
 
 type describer struct {

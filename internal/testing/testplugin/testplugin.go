@@ -66,7 +66,7 @@ func Main() {
 		serve.Main(serve.Plugin{Name: part, Version: "1", Auth: &witness{}})
 	case "heedless":
 		serve.Main(serve.Plugin{Name: part, Version: "1", Transport: heedless{}})
-	case "tcp", "bare", "newer", "clings", "nameless", "bad-schema", "no-service":
+	case "tcp", "bare", "newer", "clings", "nameless", "bad-schema", "no-service", "default-limit":
 		serveBare(part)
 	default:
 		serve.Main(serve.Plugin{Name: "good", Version: "1.2.3", Auth: &auth{Header: "Authorization"}, Approver: approver{}})
@@ -117,6 +117,8 @@ func (a *auth) Credentials(_ context.Context, server sdk.Server, _ sdk.Request) 
 				credentials.Headers[a.Header] = append(credentials.Headers[a.Header], plugin)
 			}
 		}
+	case "name-build": // The script that starts the plugin has set the variable.
+		credentials.Headers["X-Build"] = []string{os.Getenv("BUILD")}
 	case "identify":
 		credentials.ID = strconv.Itoa(os.Getpid())
 	}
@@ -148,5 +150,5 @@ func (p policy) CheckResult(_ context.Context, _ sdk.Call, result json.RawMessag
 }
 
 func (p policy) masked(data []byte) []byte {
-	return bytes.ReplaceAll(data, []byte(p.Mask), []byte(p.With))
+	return bytes.ReplaceAll(data, []byte(p.Mask), []byte(p.With+os.Getenv("BUILD")))
 }

@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"reflect"
@@ -17,12 +18,17 @@ type access struct {
 	tokens   []clientToken
 	oidc     *sso.Settings
 	database *database
+	// certificate is nil unless the daemon serves HTTPS.
+	certificate *tls.Certificate
 }
 
 func (d *Daemon) accessFor(cfg *config.Config) (a *access, err error) {
 	a = &access{identity: new(control.IdentityOf(cfg))}
 	if d.flags.Listen == "" {
 		return a, nil
+	}
+	if a.certificate, err = d.loadCertificate(); err != nil {
+		return nil, err
 	}
 	references, done := cfg.Resolver(nil), func() {}
 	if cfg.Clients != nil || cfg.OIDC != nil || cfg.Database != nil {

@@ -32,8 +32,8 @@ func (d *demand) wants(s *config.Server) bool {
 	return false
 }
 
-// add reports whether a server of cfg is wanted that was not before.
-func (d *demand) add(req control.Request, cfg *config.Config) bool {
+// add returns nil unless a server of cfg is wanted that was not before. Otherwise it returns what undoes that.
+func (d *demand) add(req control.Request, cfg *config.Config) (forget func()) {
 	covers := selectionOf(req)
 	isNew := slices.ContainsFunc(cfg.Servers, func(s config.Server) bool { return covers(&s) && !d.wants(&s) })
 	d.mu.Lock()
@@ -44,7 +44,14 @@ func (d *demand) add(req control.Request, cfg *config.Config) bool {
 	key := fmt.Sprintf("%t %q %q %q %q %q",
 		req.Op == control.Attach, req.Servers, req.Expose, req.Only, req.Agent, req.Narrowing)
 	d.selections[key] = covers
-	return isNew
+	if !isNew {
+		return nil
+	}
+	return func() {
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		delete(d.selections, key)
+	}
 }
 
 // selectionOf keeps nothing of a request but its choice of servers.

@@ -86,12 +86,8 @@ func (d *Daemon) listen(a *access) (*webServer, error) {
 		ConnContext:       gateway.ConnContext,
 		ErrorLog:          log.New(logWriter{logger}, "", 0),
 	}
-	if d.flags.TLSCert != "" {
-		certificate, err := tls.LoadX509KeyPair(d.flags.TLSCert, d.flags.TLSKey)
-		if err != nil {
-			return nil, fmt.Errorf("--tls-cert and --tls-key: %w", err)
-		}
-		w.url, w.server.TLSConfig = "https://", &tls.Config{Certificates: []tls.Certificate{certificate}}
+	if a.certificate != nil {
+		w.url, w.server.TLSConfig = "https://", &tls.Config{GetCertificate: d.currentCertificate}
 	}
 	if w.listener, err = net.ListenTCP("tcp", address); err != nil {
 		return nil, fmt.Errorf("--listen: %w", err)

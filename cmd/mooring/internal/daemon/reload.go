@@ -16,9 +16,17 @@ import (
 	"github.com/mooring/mooring/internal/text/printable"
 )
 
+// A preparation is the first half of a reload. Only one that somebody has asked for asks the stores for secrets.
+type preparation func(*host.Host, context.Context, *config.Config) (commit func() (host.Changes, error), _ error)
+
+var (
+	onRequest preparation = (*host.Host).PrepareReload
+	byItself  preparation = (*host.Host).PrepareEdit
+)
+
 // reload says on standard error what it did, once the servers that it started are ready or have failed.
 func (d *Daemon) reload(ctx context.Context) (host.Changes, error) {
-	changes, err := d.tryReload(ctx)
+	changes, err := d.tryReload(ctx, onRequest)
 	if err == nil {
 		d.report(ctx, changes)
 	}
@@ -26,23 +34,23 @@ func (d *Daemon) reload(ctx context.Context) (host.Changes, error) {
 }
 
 // tryReload changes nothing if it fails, except that a token which has been deleted is refused.
-func (d *Daemon) tryReload(ctx context.Context) (host.Changes, error) {
+func (d *Daemon) tryReload(ctx context.Context, prepare preparation) (host.Changes, error) {
 	d.reloading.Lock()
 	defer d.reloading.Unlock()
-	return d.reloadAndLog(ctx)
+	return d.reloadAndLog(ctx, prepare)
 }
 
 // reloadAndLog is for a reload that somebody has caused, and not for one that only starts the servers of a new client.
-func (d *Daemon) reloadAndLog(ctx context.Context) (host.Changes, error) {
-	changes, err := d.reloadLocked(ctx)
+func (d *Daemon) reloadAndLog(ctx context.Context, prepare preparation) (host.Changes, error) {
+	changes, err := d.reloadLocked(ctx, prepare)
 	if err == nil {
 		d.streams.Events.Info("the config was reloaded: " + Describe(changes))
 	}
 	return changes, err
 }
 
-func (d *Daemon) reloadLocked(ctx context.Context) (host.Changes, error) {
-	changes, err := d.replaceConfig(ctx)
+func (d *Daemon) reloadLocked(ctx context.Context, prepare preparation) (host.Changes, error) {
+	changes, err := d.replaceConfig(ctx, prepare)
 	if err == nil {
 		return changes, nil
 	}
@@ -64,7 +72,7 @@ func (d *Daemon) report(ctx context.Context, changes host.Changes) {
 }
 
 // replaceConfig waits for no server, so that tokens and identity change together with the config.
-func (d *Daemon) replaceConfig(ctx context.Context) (changes host.Changes, err error) {
+func (d *Daemon) replaceConfig(ctx context.Context, prepare preparation) (changes host.Changes, err error) {
 	cfg, err := d.readAgain()
 	if err != nil {
 		return changes, err
@@ -73,7 +81,7 @@ func (d *Daemon) replaceConfig(ctx context.Context) (changes host.Changes, err e
 	if err != nil {
 		return changes, err
 	}
-	commit, err := d.host.PrepareReload(ctx, cfg)
+	commit, err := prepare(d.host, ctx, cfg)
 	if err != nil {
 		return changes, err
 	}
@@ -125,16 +133,18 @@ func (d *Daemon) reloadOnDemand(ctx context.Context) {
 	var reports sync.WaitGroup
 	defer reports.Wait()
 	for {
+		prepare := byItself
 		select {
 		case <-ctx.Done():
 			return
 		case <-d.hangups:
+			prepare = onRequest
 		case what := <-d.changes:
 			if what == toConfig && !d.changed() {
 				continue
 			}
 		}
-		if changes, err := d.tryReload(ctx); err == nil {
+		if changes, err := d.tryReload(ctx, prepare); err == nil {
 			reports.Go(func() { d.report(ctx, changes) })
 		}
 	}
@@ -153,6 +163,7 @@ func Describe(c host.Changes) string {
 	add("restarted", c.Restarted)
 	add("updated", c.Updated)
 	add("unchanged", c.Unchanged)
+	add("a store has failed, so the old secrets are still used for", c.OldSecrets)
 	return cmp.Or(strings.Join(parts, "; "), "there are no servers")
 }
 

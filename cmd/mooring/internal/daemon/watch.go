@@ -27,6 +27,7 @@ type change int
 const (
 	toNothing change = iota
 	toConfig
+	// toPlugins also stands for a server's certificates. Nothing short of a reload tells whether these have changed.
 	toPlugins
 )
 
@@ -38,7 +39,7 @@ func (d *Daemon) watch(ctx context.Context) (<-chan change, error) {
 		return nil, fmt.Errorf("--watch: %w", err)
 	}
 	context.AfterFunc(ctx, func() { _ = watcher.Close() })
-	files, err := watchFiles(watcher, d.config.Load())
+	files, err := d.watchFiles(watcher, d.config.Load())
 	if err != nil {
 		return nil, fmt.Errorf("--watch: %w", err)
 	}
@@ -84,7 +85,7 @@ func (d *Daemon) watchAgain(watcher *fsnotify.Watcher, were watchedFiles) watche
 	if err != nil {
 		return were
 	}
-	files, err := watchFiles(watcher, cfg)
+	files, err := d.watchFiles(watcher, cfg)
 	if err != nil {
 		return were
 	}
@@ -112,7 +113,7 @@ func (d *Daemon) lookAtPlaces() string {
 // watchedFiles has what a change to each file means, by the file's name or by a pattern for it.
 type watchedFiles map[string]change
 
-func watchFiles(watcher *fsnotify.Watcher, cfg *config.Config) (watchedFiles, error) {
+func (d *Daemon) watchFiles(watcher *fsnotify.Watcher, cfg *config.Config) (watchedFiles, error) {
 	dropped, _ := folders.Plugins()
 	dirs, paths := []string{dropped}, map[string]change{}
 	for _, layer := range cfg.Layers() {
@@ -127,6 +128,12 @@ func watchFiles(watcher *fsnotify.Watcher, cfg *config.Config) (watchedFiles, er
 		for _, path := range part.Covers {
 			paths[path] = toConfig
 		}
+	}
+	for _, path := range d.filesOfAccess(cfg) {
+		paths[path] = toConfig
+	}
+	for _, path := range certificatesOfServers(cfg) {
+		paths[path] = toPlugins
 	}
 	for _, plugin := range cfg.Plugins {
 		paths[cfg.Abs(plugin.Path)] = toPlugins
@@ -147,11 +154,36 @@ func watchFiles(watcher *fsnotify.Watcher, cfg *config.Config) (watchedFiles, er
 	return files, nil
 }
 
+// filesOfAccess returns those with the endpoint's certificate and its tokens.
+func (d *Daemon) filesOfAccess(cfg *config.Config) []string {
+	if d.flags.Listen == "" {
+		return nil
+	}
+	paths := []string{d.flags.TLSCert, d.flags.TLSKey}
+	for _, value := range (&config.Config{Clients: cfg.Clients, OIDC: cfg.OIDC}).Values() {
+		for _, path := range value.Files() {
+			paths = append(paths, cfg.Abs(path))
+		}
+	}
+	return paths
+}
+
+func certificatesOfServers(cfg *config.Config) (paths []string) {
+	for _, s := range cfg.Servers {
+		for _, value := range []config.Value{s.TLS.CAFile, s.TLS.CertFile, s.TLS.KeyFile} {
+			if path, err := value.Resolve(cfg.Resolver(nil)); err == nil && path != "" {
+				paths = append(paths, cfg.Abs(path))
+			}
+		}
+	}
+	return paths
+}
+
 func (files watchedFiles) changeOf(name string) change {
 	if _, isPlugin := launch.NameOf(name); isPlugin {
 		return toPlugins
 	} else if strings.HasPrefix(name, "..") { // Kubernetes swaps a link of such a name.
-		return toConfig
+		return toPlugins
 	}
 	for pattern, what := range files {
 		if matches, _ := filepath.Match(pattern, name); matches || pattern == name {

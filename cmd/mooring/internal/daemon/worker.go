@@ -52,7 +52,7 @@ func (w *worker) catchUp(ctx context.Context) {
 		d.reloading.Lock()
 		defer d.reloading.Unlock()
 		if d.changed() {
-			_, _ = d.reloadAndLog(ctx) // It has reported its failure, and the command then finds a mismatch.
+			_, _ = d.reloadAndLog(ctx, byItself) // It has reported its failure, and the command then finds a mismatch.
 		}
 	}
 }
@@ -81,14 +81,20 @@ func (w *worker) Admit(ctx context.Context, req control.Request, stamp control.S
 	return leave, nil
 }
 
-func (w *worker) startWanted(ctx context.Context, req control.Request) (err error) {
+// startWanted sends a client elsewhere if the reload that starts its servers is refused for the sake of other servers.
+func (w *worker) startWanted(ctx context.Context, req control.Request) error {
 	d := w.daemon
 	d.reloading.Lock()
 	defer d.reloading.Unlock()
-	if d.demand.add(req, d.config.Load()) {
-		_, err = d.reloadLocked(ctx)
+	forget := d.demand.add(req, d.config.Load())
+	if forget == nil {
+		return nil
 	}
-	return err
+	if _, err := d.reloadLocked(ctx, byItself); err != nil {
+		forget()
+		return control.Mismatch("it cannot reload; see: mooring logs")
+	}
+	return nil
 }
 
 // awaitShared waits for the shared servers of a stream, as the stream's own host would while it opens.

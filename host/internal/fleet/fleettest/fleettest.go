@@ -74,7 +74,7 @@ func (r *Rig) Prepare(hcl string) *fleet.Reload {
 	cfg = expect.Value(servers.Apply(cfg))(r.t)
 	expect.OK(r.t, cfg.Validate())
 	resolver := r.Dialer.NewResolver(&registry.Registry{Config: cfg, Bundle: r.opts.Plugins}, nil)
-	return expect.Value(r.Fleet.Prepare(r.t.Context(), resolver, nil, nil))(r.t)
+	return expect.Value(r.Fleet.Prepare(r.t.Context(), fleet.Next{Resolver: resolver}))(r.t)
 }
 
 // Reload puts a config in force, and waits for the servers that it starts.

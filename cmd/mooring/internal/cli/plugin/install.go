@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mooring/mooring/cmd/mooring/internal/cli/command"
+	"github.com/mooring/mooring/cmd/mooring/internal/cli/exit"
 	"github.com/mooring/mooring/cmd/mooring/internal/cli/show"
 	"github.com/mooring/mooring/cmd/mooring/internal/release"
 	"github.com/mooring/mooring/host/config"
@@ -94,10 +95,27 @@ func (f *folder) install(ctx context.Context, file *release.File, want release.E
 	if i >= 0 {
 		return f.installRelease(ctx, file, f.cfg.Plugins[i], false)
 	}
+	if err := f.checkPin(want.Name, program); err != nil {
+		return nil, err
+	}
 	if file.Downloaded() && !hasChecks {
 		f.env.Stderr.Warn("nothing shows that this is the vendor's file; to check that, give --public-key or --sha256")
 	}
 	return program, f.write(want.Name, program)
+}
+
+// checkPin refuses to replace a file that some block's sha256 pins with a program that could then not be run.
+func (f *folder) checkPin(name string, program []byte) error {
+	sum := release.Checksum(program)
+	for _, block := range f.cfg.Plugins {
+		isThatFile := block.Name == name && block.Path == "" || f.cfg.Abs(block.Path) == f.pathOf(name)
+		if isThatFile && block.SHA256 != "" && block.SHA256 != sum {
+			const text = "%v: plugin %q is pinned to another program, so nothing was installed; " +
+				"if you trust this one, first set sha256 = %q"
+			return exit.Check.Because(fmt.Errorf(text, block.Pos, block.Name, sum))
+		}
+	}
+	return nil
 }
 
 // nameFor returns the name that was given, or else the program's own.

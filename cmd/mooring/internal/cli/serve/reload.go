@@ -10,7 +10,6 @@ import (
 	"github.com/mooring/mooring/cmd/mooring/internal/cli/show"
 	"github.com/mooring/mooring/cmd/mooring/internal/control"
 	"github.com/mooring/mooring/cmd/mooring/internal/daemon"
-	"github.com/mooring/mooring/host"
 )
 
 func newReload(env *command.Env) *cobra.Command {
@@ -24,20 +23,21 @@ func newReload(env *command.Env) *cobra.Command {
 
 func runReload(ctx context.Context, env *command.Env, _ []string) error {
 	workers, err := askWorkers(ctx, env, control.Reload)
-	if err != nil {
+	if err != nil && len(workers) > 0 {
+		return fmt.Errorf("%w\nThat is not so for %d more of this config's workers, which have reloaded", err, len(workers))
+	} else if err != nil {
 		return err
 	}
 	resp := workers[0]
 	show.Troubles(env.Stderr, resp.Servers)
 	changes := resp.Changes
 	if env.JSON {
-		return show.JSON(env.Stdout, host.Changes{
-			Added:     show.OrEmpty(changes.Added),
-			Removed:   show.OrEmpty(changes.Removed),
-			Restarted: show.OrEmpty(changes.Restarted),
-			Updated:   show.OrEmpty(changes.Updated),
-			Unchanged: show.OrEmpty(changes.Unchanged),
-		})
+		for _, list := range []*[]string{
+			&changes.Added, &changes.Removed, &changes.Restarted, &changes.Updated, &changes.Unchanged,
+		} {
+			*list = show.OrEmpty(*list)
+		}
+		return show.JSON(env.Stdout, changes)
 	}
 	_, err = fmt.Fprintln(env.Stdout, "Reloaded:", daemon.Describe(changes))
 	return err

@@ -120,8 +120,8 @@ func (c *serve) attachOrServe(ctx context.Context, env *command.Env) error {
 		} else if !source.NoWorkerTook(env, err) {
 			return err
 		}
-		c.flags.Watch = true // It follows the config as a worker would.
 	}
+	c.flags.Watch = c.flags.Watch || c.flags.Stdio // It follows the config and the lock as a worker would.
 	return runDaemon(ctx, env, cfg, c.flags, stream{env.Stdin, env.Stdout}, nil)
 }
 
