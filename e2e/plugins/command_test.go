@@ -113,6 +113,11 @@ func TestPluginTestTriesATransportWithAServer(t *testing.T) {
 	m.run("mooring plugin test streamablehttp --url "+testserver.Start(t, testserver.HTTP).URL, 0, " 0 failed, 0 skipped")
 }
 
+func TestPluginTestFailsAPluginThatKeepsTheLimitOfItsLibrary(t *testing.T) {
+	m := newMachine(t)
+	m.run("mooring plugin test "+testplugin.Link(t, m.dir, "default-limit"), 1, "lift its gRPC library's limit")
+}
+
 func TestPluginTestFailsAWrongBinary(t *testing.T) {
 	for _, c := range []struct{ part, flags, check, detail string }{
 		{"quits", "", "it answers the handshake", "not a Mooring plugin"},

@@ -114,6 +114,7 @@ func TestEachCheckCatchesAFlaw(t *testing.T) {
 		{wire.Policy, "no reason", "its verdicts", "gave no reason"},
 		{wire.Policy, "assumes text", "odd arguments", "of a result: it failed"},
 		{wire.Policy, "replaces all", "no tool's call", "it replaced the params"},
+		{wire.Policy, "small buffer", "5 MiB", "of a result: it failed"},
 		{wire.Policy, "one call", "at once", "busy"},
 		{wire.Policy, "deaf", "stops waiting", "did not answer"},
 	} {

@@ -1,6 +1,7 @@
 package sdktest
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"crypto/ed25519"
@@ -351,6 +352,8 @@ func (p lenient) CheckResult(_ context.Context, _ sdk.Call, result json.RawMessa
 	if p.flaw == "assumes text" {
 		var parsed struct{ Content []struct{ Text string } }
 		return sdk.Verdict{}, json.Unmarshal(result, &parsed)
+	} else if p.flaw == "small buffer" && len(result) > 4<<20 {
+		return sdk.Verdict{}, bufio.ErrTooLong
 	}
 	return sdk.Verdict{}, nil
 }

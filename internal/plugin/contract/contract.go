@@ -67,11 +67,15 @@ var suites = map[wire.Kind]func() []Check{
 func Suite(kind wire.Kind) []Check {
 	// Run itself checks the settings, before each check.
 	fits := Check{"its settings fit a valid schema", func(context.Context, Subject) error { return nil }}
-	checks := append([]Check{fits}, suites[kind]()...)
+	return append([]Check{fits}, suites[kind]()...)
+}
+
+// SuiteForBinary adds the checks that a plugin on the Go SDK cannot fail.
+func SuiteForBinary(kind wire.Kind) []Check {
 	if kind == wire.Transport || kind == wire.Approval || kind == wire.Policy {
-		checks = append(checks, largeMessageCheck())
+		return append(Suite(kind), largeMessageCheck())
 	}
-	return checks
+	return Suite(kind)
 }
 
 // Run returns nil if the plugin keeps the promise. Like the host, it sends no

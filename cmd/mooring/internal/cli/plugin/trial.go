@@ -81,7 +81,7 @@ func (t *trial) run(ctx context.Context, only wire.Kind) {
 			continue
 		}
 		settings.LearnSecrets(t.subject.Contract.Schema, t.subject.Settings, t.redactor)
-		for _, check := range contract.Suite(kind) {
+		for _, check := range contract.SuiteForBinary(kind) {
 			if err := t.check(ctx, check); ctx.Err() == nil {
 				t.record(kind, check.Name, err)
 			}
