@@ -42,7 +42,7 @@ linters:
           allow:
             - $gostd
             - github.com/mooring/mooring/host/config
-            - github.com/mooring/mooring/internal/mcp/rawjson
+            - github.com/mooring/mooring/internal/claims
         commands-do-not-import-each-other:
           files: ["**/cmd/mooring/internal/cli/*/*.go"]
           deny:

@@ -59,7 +59,8 @@ func (c *opaqueCompany) signIn(t *testing.T, person string) *oauth2.Token {
 }
 
 func (c *opaqueCompany) revoke(t *testing.T, token string) {
-	resp := expect.Value(http.PostForm(c.issuer+"/token/revocation", url.Values{"client_id": {"agent"}, "token": {token}}))(t)
+	resp, err := http.PostForm(c.issuer+"/token/revocation", url.Values{"client_id": {"agent"}, "token": {token}})
+	expect.OK(t, err)
 	expect.OK(t, resp.Body.Close())
 	expect.Equal(t, resp.StatusCode, http.StatusOK)
 }

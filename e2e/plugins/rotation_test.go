@@ -213,7 +213,8 @@ func TestAWatchedGatewayLosesNoCallToARotationOrAnUpgrade(t *testing.T) {
 	tr.sees("secret=one")
 	client.token = new(atomic.Pointer[string])
 	client.token.Store(new("first-token"))
-	old := expect.Value((&http.Client{Transport: client}).Post(url, "application/json", nil))(t)
+	old, err := (&http.Client{Transport: client}).Post(url, "application/json", nil)
+	expect.OK(t, err)
 	expect.OK(t, old.Body.Close())
 	expect.Equal(t, old.StatusCode, http.StatusUnauthorized)
 

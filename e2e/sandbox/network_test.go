@@ -18,7 +18,8 @@ import (
 // webClients are commands that print the page at the URL which follows them.
 func webClients(t *testing.T) map[string]string {
 	return map[string]string{
-		"Node":   `node -e 'fetch(process.argv[1]).then(r => r.text()).then(console.log)' `,
+		// This build looks for OpenSSL's settings where it was installed, which is not where the tests see it.
+		"Node":   `OPENSSL_CONF=/dev/null node -e 'fetch(process.argv[1]).then(r => r.text()).then(console.log)' `,
 		"urllib": `python3 -c 'import sys, urllib.request as u; print(u.urlopen(sys.argv[1]).read())' `,
 		"aiohttp": `python3 -c 'import aiohttp, asyncio, sys
 async def main():

@@ -3,8 +3,8 @@ package tenant_test
 import (
 	"testing"
 
-	"github.com/mooring/mooring/sdk/tenant"
 	"github.com/mooring/mooring/internal/testing/expect"
+	"github.com/mooring/mooring/sdk/tenant"
 )
 
 func TestOnlyOneWholeSegmentOfThePathIsFilledIn(t *testing.T) {
