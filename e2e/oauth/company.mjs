@@ -1,10 +1,10 @@
 // Runs oidc-provider on loopback as a company's provider. It issues JWTs for Mooring at ORIGIN,
-// and exchanges them for tokens of UPSTREAM. Usage: company.mjs ORIGIN UPSTREAM
+// and exchanges them for tokens of UPSTREAM. Usage: company.mjs ORIGIN UPSTREAM [closed]. If closed, nobody can register a client.
 import { createPublicKey, generateKeyPairSync, verify } from "node:crypto";
 import Provider, { errors } from "oidc-provider";
 import { introspector, issuer, serve } from "./serve.mjs";
 
-const [origin, upstream] = process.argv.slice(2);
+const [origin, upstream, closed] = process.argv.slice(2);
 const resource = `${origin}/mcp`;
 const exchange = "urn:ietf:params:oauth:grant-type:token-exchange";
 /** @type {Record<string, string[]>} */
@@ -15,6 +15,8 @@ const provider = new Provider(issuer, {
   clients: [introspector, {
     client_id: "mooring", client_secret: "mooring-secret",
     grant_types: ["authorization_code", exchange], redirect_uris: [`${origin}/account/signed-in`],
+  }, {
+    client_id: "agents", application_type: "native", token_endpoint_auth_method: "none", redirect_uris: ["http://127.0.0.1/callback"],
   }],
   jwks: { keys: [privateKey.export({ format: "jwk" })] },
   // A browser does not keep the cookies of two ports apart.
@@ -25,7 +27,7 @@ const provider = new Provider(issuer, {
   renderError: (ctx, out) => { ctx.body = out; },
   features: {
     devInteractions: { enabled: false },
-    registration: { enabled: true },
+    registration: { enabled: !closed },
     introspection: { enabled: true, allowedPolicy: (_, client) => client.clientId === "resource" },
     resourceIndicators: {
       getResourceServerInfo: (_, indicator) => ({ scope: "mcp", audience: indicator, accessTokenFormat: "jwt" }),
@@ -48,4 +50,4 @@ provider.registerGrantType(exchange, async (ctx) => {
   ctx.body = { access_token: await token.save(), issued_token_type: params.requested_token_type, token_type: "Bearer", expires_in: token.expiration };
 }, ["subject_token", "subject_token_type", "requested_token_type", "resource", "scope"]);
 
-serve(provider, resource);
+serve(provider, resource, { groups: (query) => { groups[String(query.get("user"))] = query.getAll("group"); } });

@@ -4,5 +4,5 @@ import globals from "globals";
 export default [
   js.configs.recommended,
   { files: ["**/*.mjs"], languageOptions: { globals: globals.node } },
-  { files: ["**/page.js"], languageOptions: { globals: globals.browser } },
+  { files: ["**/page.js", "**/tabs.mjs"], languageOptions: { globals: globals.browser } },
 ];

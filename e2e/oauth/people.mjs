@@ -5,6 +5,7 @@ import { createServer } from "node:http";
 import { createInterface } from "node:readline";
 import * as mcp from "@modelcontextprotocol/client";
 import { launch } from "./chromium.mjs";
+import { openTabs } from "./tabs.mjs";
 
 const [executablePath, endpoint] = process.argv.slice(2);
 const browser = await launch(executablePath);
@@ -40,40 +41,12 @@ class Credentials {
  * @returns {Promise<Record<string, (argument: string) => Promise<string>>>}
  */
 async function newPerson(name) {
-  const page = await (await browser.newContext({ ignoreHTTPSErrors: true })).newPage();
+  const context = await browser.newContext({ ignoreHTTPSErrors: true, permissions: ["clipboard-read", "clipboard-write"] });
+  const { actions, page } = await openTabs(context, name);
+  const { open, link } = actions;
   const credentials = new Credentials();
   /** @type {mcp.Client} */
   let client;
-  /** @type {string[]} */
-  const replicas = [];
-  page.on("response", (response) => {
-    const replica = response.headers()["x-replica"];
-    if (replica && response.request().isNavigationRequest()) replicas.push(`${new URL(response.url()).pathname}=${replica}`);
-  });
-
-  /** @param {string} user */
-  async function signInIfAsked(user) {
-    if (!page.url().includes("/interaction/")) return;
-    await page.fill("input[name=user]", user);
-    await click("Allow");
-  }
-  /** @param {string} label */
-  async function click(label) {
-    await Promise.all([page.waitForEvent("load"), page.getByRole("button", { name: label, exact: true }).click()]);
-    return page.innerText("body");
-  }
-  /** @param {string} address */
-  async function open(address) {
-    await page.goto(address);
-    await signInIfAsked(name);
-    return page.innerText("body");
-  }
-  /** @param {string} label */
-  async function link(label) {
-    await click(label);
-    await signInIfAsked(`${name}-upstream`);
-    return page.innerText("body");
-  }
 
   /** @param {string} kind has "modern" for that era, and "opens" for a client that opens addresses itself. */
   async function connect(kind) {
@@ -82,7 +55,7 @@ async function newPerson(name) {
     if (kind.includes("opens")) {
       client.registerCapabilities({ elicitation: { url: {} } });
       client.setRequestHandler("elicitation/create", async ({ params }) => {
-        if ("url" in params) await open(params.url).then(() => link("Link"));
+        if ("url" in params) await open(params.url).then(() => link("Link notes"));
         return { action: "accept" };
       });
     }
@@ -92,26 +65,29 @@ async function newPerson(name) {
     } catch (error) {
       if (credentials.tokens() || !credentials.kept.address) throw error;
       await open(credentials.kept.address.href);
-      await transport.finishAuth(new URL(page.url()).searchParams);
+      await transport.finishAuth(new URL(page().url()).searchParams);
       return connect(kind);
     }
   }
 
   return {
-    connect, open, click, link,
+    ...actions, connect,
+    useClient: async (id) => {
+      credentials.kept.client = { client_id: id };
+      return id;
+    },
+    // Has the agent get a new token, with the person's groups as they are now.
+    reconnect: (kind) => {
+      credentials.kept.tokens = undefined;
+      return connect(kind);
+    },
     list: async () => (await client.listTools()).tools.map((tool) => tool.name).join(" "),
     call: async (tool) => (await client.callTool({ name: tool, arguments: {} })).content.map((part) => ("text" in part ? part.text : "")).join(""),
     token: async (kind) => String(kind === "id" ? credentials.tokens()?.id_token : credentials.tokens()?.access_token),
-    replicas: async () => replicas.splice(0).join(" "),
-    picture: async (path) => {
-      await page.emulateMedia({ colorScheme: path.includes("dark") ? "dark" : "light" });
-      await page.screenshot({ path });
-      return path;
-    },
     // Begins a session from a page at some address, as a client in a browser would.
     fetchFrom: async (address) => {
-      await page.goto(address);
-      return page.evaluate(async ([url, token]) => {
+      await page().goto(address);
+      return page().evaluate(async ([url, token]) => {
         /** @param {Record<string, string>} headers */
         const post = (headers) => fetch(url, { method: "POST", headers, body: `{"jsonrpc":"2.0","id":1,"method":"initialize"}` });
         const about = /resource_metadata="(.*?)"/.exec((await post({})).headers.get("WWW-Authenticate") ?? "")?.[1] ?? "";

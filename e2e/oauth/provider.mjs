@@ -9,16 +9,18 @@ const [resource, documents] = process.argv.slice(2);
 const confirm = (form, id) => page(`${form}<button form="${id}">Continue</button>`);
 
 const provider = new Provider(issuer, {
-  clients: [introspector],
+  clients: [introspector, { ...introspector, client_id: "robot", client_secret: "robot-secret", grant_types: ["client_credentials"] }],
   // The default keeps away from loopback, where all of these tests are.
   fetch: (url) => fetch(url, { redirect: "manual" }),
   rotateRefreshToken: true,
+  scopes: ["openid", "offline_access", "notes"],
   findAccount: (_, accountId) => ({ accountId, claims: () => ({ sub: accountId }) }),
   renderError: (ctx, out) => { ctx.body = out; },
   features: {
     devInteractions: { enabled: false },
     registration: { enabled: !documents },
     clientIdMetadataDocument: { enabled: Boolean(documents), allowFetch: (_, id) => id.startsWith(`${documents}/`) },
+    clientCredentials: { enabled: true },
     revocation: { enabled: true },
     introspection: { enabled: true, allowedPolicy: (_, client) => client.clientId === "resource" },
     dPoP: { enabled: true, nonceSecret: Buffer.alloc(32, 1), requireNonce: () => true },

@@ -14,4 +14,7 @@ shellcheck -x e2e/*.sh e2e/apps/*.sh e2e/conformance/*.sh e2e/oauth/*.sh e2e/rep
 page=plugins/approval-web/assets/page.js
 e2e/oauth/node_modules/.bin/eslint --config e2e/oauth/eslint.config.mjs "$page"
 e2e/oauth/node_modules/.bin/tsc --allowJs --checkJs --noEmit --strict --target es2023 "$page"
+page=cmd/mooring/internal/account/assets/page.js
+e2e/oauth/node_modules/.bin/eslint --config e2e/oauth/eslint.config.mjs "$page"
+e2e/oauth/node_modules/.bin/tsc --allowJs --checkJs --noEmit --strict --target es2023 "$page"
 go test -tags e2e -count=1 ./e2e/oauth "$@"

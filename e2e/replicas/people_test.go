@@ -9,7 +9,9 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/mooring/mooring/e2e/oauth/rig"
@@ -42,10 +44,22 @@ func (p person) do(action, argument string, words ...string) (outcome string) {
 	p.t.Helper()
 	expect.OK(p.t, json.NewEncoder(p.actions).Encode([]string{p.name, action, argument}))
 	expect.OK(p.t, json.Unmarshal(expect.Value(p.outcomes.ReadBytes('\n'))(p.t), &outcome))
-	if expect.Contains(p.t, outcome, words...); p.t.Failed() {
+	if expect.Contains(p.t, outcome, words...); p.t.Failed() || strings.HasPrefix(outcome, "failed: ") && words == nil {
 		p.t.Fatalf("%s: %s %s: %s", p.name, action, argument, outcome)
 	}
 	return outcome
+}
+
+// look checks that their page fits a phone and a desktop, that its script has run well, and that it has no raw error.
+// If $PICTURES names a folder, it saves pictures there.
+func (p person) look(name string) {
+	p.t.Helper()
+	var path string
+	if dir := os.Getenv("PICTURES"); dir != "" {
+		path = filepath.Join(dir, name)
+	}
+	expect.Equal(p.t, p.do("inspect", path), "")
+	expect.Lacks(p.t, p.do("text", ""), `server "`, "context deadline", "dial tcp", "EOF", "HTTP ", "unauthorized_client", "access_denied")
 }
 
 // askForLink has their agent call the tool for signing in.

@@ -12,4 +12,5 @@ command -v "${CHROMIUM:-chromium}" >/dev/null || debian_install chromium
 for program in haproxy pgbouncer openssl; do
 	command -v "$program" >/dev/null || debian_install "$program"
 done
-go test -tags e2e -count=1 ./e2e/replicas "$@"
+# Some tests mostly wait for a party that hangs.
+go test -tags e2e -count=1 -parallel 3 -timeout 20m ./e2e/replicas "$@"

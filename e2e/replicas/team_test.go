@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -60,7 +59,7 @@ func (c *company) signInAndLink() (ann, bob person) {
 	link := ann.askForLink()
 	bob.do("open", link, "This link is for somebody else")
 	ann.do("open", link, "Link your account at notes")
-	ann.do("link", "Link", "notes is linked")
+	ann.do("link", "Link notes", "notes is linked")
 	ann.do("open", link, "This link has been used")
 	for range 3 {
 		expect.Equal(c.t, ann.do("call", "notes_whoami"), "ann-upstream")
@@ -85,6 +84,10 @@ func selfSigned(t *testing.T, dir string) (certificate, key string) {
 	return certificate, key
 }
 
+func insecureClient() *http.Client {
+	return &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}}
+}
+
 func TestATeamOnOneProcessOverHTTPS(t *testing.T) {
 	certificate, key := selfSigned(t, t.TempDir())
 	t.Setenv("NODE_EXTRA_CA_CERTS", certificate)
@@ -105,10 +108,6 @@ func TestATeamOnOneProcessOverHTTPS(t *testing.T) {
 	ann.do("fetchFrom", unlisted.URL, "Failed to fetch")
 
 	ann.do("open", c.origin+"/account", "Linked", "Uses your sign-in", "Needs no account")
-	if dir := os.Getenv("PICTURES"); dir != "" {
-		ann.do("picture", filepath.Join(dir, "account.png"))
-		ann.do("picture", filepath.Join(dir, "account-dark.png"))
-	}
 	ann.do("click", "Unlink notes", "Not linked")
 	ann.do("call", "notes_whoami", "/account/link/")
 	expect.Equal(t, bob.do("call", "notes_whoami"), "bob-upstream")
@@ -116,11 +115,10 @@ func TestATeamOnOneProcessOverHTTPS(t *testing.T) {
 	parts := strings.Split(ann.do("token", "access"), ".")
 	unsigned := base64.RawURLEncoding.EncodeToString([]byte(`{"alg":"none"}`)) + "." + parts[1] + "."
 	anothers := parts[0] + "." + strings.Split(bob.do("token", "access"), ".")[1] + "." + parts[2]
-	insecure := &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}}
 	for token, why := range map[string]string{unsigned: "not a JWT", anothers: "no key of", ann.do("token", "id", "."): "expected audience"} {
 		req := expect.Value(http.NewRequest(http.MethodPost, c.origin+"/mcp", nil))(t)
 		req.Header.Set("Authorization", "Bearer "+token)
-		resp, err := insecure.Do(req)
+		resp, err := insecureClient().Do(req)
 		expect.OK(t, err)
 		expect.OK(t, resp.Body.Close())
 		expect.Contains(t, resp.Status+resp.Header.Get("WWW-Authenticate"), "401", `error="invalid_token"`, `resource_metadata="`+c.origin)

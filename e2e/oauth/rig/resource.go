@@ -11,8 +11,9 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/http/httptest"
+	"net/http/httputil"
 	"net/url"
+	"os"
 	"os/exec"
 	"strings"
 	"sync"
@@ -27,6 +28,8 @@ type Resource struct {
 	t *testing.T
 	// Issuer must be set before the first request.
 	URL, Issuer string
+	// Gate is in front of it.
+	Gate *Gate
 
 	mu            sync.Mutex
 	latest, spent string
@@ -61,10 +64,9 @@ func NewResource(t *testing.T) *Resource {
 	mux.HandleFunc("/.well-known/oauth-protected-resource/mcp", func(w http.ResponseWriter, _ *http.Request) {
 		fmt.Fprintf(w, `{"resource":%q,"authorization_servers":[%q],"scopes_supported":["notes"]}`, r.URL, r.Issuer)
 	})
-	s := httptest.NewUnstartedServer(mux)
-	r.URL = "http://" + s.Listener.Addr().String() + "/mcp"
-	s.Start()
-	t.Cleanup(s.Close)
+	r.Gate = NewGate(t)
+	r.URL = r.Gate.URL + "/mcp"
+	r.Gate.Open(mux)
 	return r
 }
 
@@ -75,7 +77,22 @@ func Node(script string, args ...string) *exec.Cmd {
 
 // StartProvider runs a script that prints an issuer, until the test ends.
 func StartProvider(t *testing.T, script string, args ...string) (issuer string) {
-	cmd := Node(script, args...)
+	return startProvider(t, Node(script, args...))
+}
+
+// StartProviderBehindGate is StartProvider for a provider whose issuer is the gate's URL.
+func StartProviderBehindGate(t *testing.T, script string, args ...string) *Gate {
+	gate, cmd := NewGate(t), Node(script, args...)
+	cmd.Env = append(os.Environ(), "FRONT="+gate.URL)
+	address, err := url.Parse(startProvider(t, cmd))
+	if err != nil {
+		t.Fatal(err)
+	}
+	gate.Open(httputil.NewSingleHostReverseProxy(address))
+	return gate
+}
+
+func startProvider(t *testing.T, cmd *exec.Cmd) (address string) {
 	stdin, _ := cmd.StdinPipe()
 	output, w := io.Pipe()
 	cmd.Stdout, cmd.Stderr = w, t.Output()
