@@ -76,7 +76,7 @@ func (a *asker) request(ctx context.Context, req host.InputRequest) (rawjson.Obj
 
 func (a *asker) Elicit(ctx context.Context, e sdk.Elicitation) (sdk.Answer, error) {
 	result, err := a.request(ctx, host.InputRequest{Elicitation: &e})
-	return sdk.Answer{Action: sdk.Action(result.String("action")), Content: result.Get("content")}, err
+	return sdk.Answer{Action: sdk.Action(result.String("action")), Content: result.Get("content"), AsShown: true}, err
 }
 
 func (a *asker) sample(ctx context.Context, s host.SamplingRequest) (*mcp.CreateMessageWithToolsResult, error) {
@@ -106,7 +106,12 @@ const approvalForm = `{"type":"object","required":["decision"],` +
 	`"properties":{"decision":{"type":"string","title":"Allow this call?",%s}}}`
 
 func (a *asker) Approve(ctx context.Context, call sdk.Approval) (sdk.Decision, error) {
-	audit.NoteApprover(ctx, a.whoAnswers(call))
+	decision, err := a.approveByForm(ctx, call)
+	decision.By = a.whoAnswers(call)
+	return decision, err
+}
+
+func (a *asker) approveByForm(ctx context.Context, call sdk.Approval) (sdk.Decision, error) {
 	if !a.can.Form {
 		a.lacked.Store(missingForm)
 		return sdk.Decision{}, errors.New("it needs approval, and this client offers no elicitation to ask for it; " +

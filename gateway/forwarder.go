@@ -67,7 +67,7 @@ func (f forwarder) call(ctx context.Context) (rawjson.Object, *jsonrpc.Error) {
 	if r.progressToken() != nil {
 		caller.Progress = func(p host.Progress) { r.reply.progress(r.progressToken(), p) }
 	}
-	outcome, err := f.send(ctx, f.run.Tools().As(caller), r.Fields)
+	outcome, err := f.send(ctx, f.run.Tools().As(c.endpoint.toldOfWaits(caller)), r.Fields)
 	return f.translate(a, outcome, err)
 }
 
@@ -88,7 +88,7 @@ func (f forwarder) caller(a *asker, sendLog func(frame)) host.Caller {
 	}
 	switch {
 	case !e.opts.Operator:
-	case can.Form || e.opts.HasApprover == nil || !e.opts.HasApprover():
+	case !e.asksElsewhere(can):
 		caller.Approver, a.remote = a, !e.local
 	case !r.modern: // A legacy client has no requestState to forge, so the config's approver may answer for it.
 		caller.Elicitor, can.Form = nil, true

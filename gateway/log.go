@@ -57,6 +57,9 @@ func (e *endpoint) logTo(send func(frame)) func(host.LogMessage) {
 		if m.Logger != "" {
 			params = params.With("logger", rawjson.Quote(m.Logger))
 		}
-		send(notification(protocol.Log, params.With("_meta", fromServer(m.Server))))
+		if m.Server != "" {
+			params = params.With("_meta", fromServer(m.Server))
+		}
+		send(notification(protocol.Log, params))
 	}
 }

@@ -71,6 +71,7 @@ func (f forwarder) callPending(
 	}
 	forget := r.forget // The call keeps the request's arguments, so their bytes count until the call ends.
 	r.forget = func() {}
+	caller = f.client.endpoint.toldOfWaits(caller)
 	go func() {
 		defer close(call.done)
 		defer forget()

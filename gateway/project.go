@@ -103,9 +103,11 @@ func (c *client) moveToSession(session *host.Session) {
 }
 
 // followRoots returns once a legacy client on a stream is in the project that its roots name.
-// It asks for them only if a server could depend on that.
+// It asks for them only if a server could depend on that, or the operator could be shown the project with a question.
 func (c *client) followRoots() {
-	if c.roots.announced.Load() == c.roots.followed.Load() || !c.run().UsesProject("") {
+	if c.roots.announced.Load() == c.roots.followed.Load() {
+		return
+	} else if !c.run().UsesProject("") && !c.endpoint.asksElsewhere(*c.declared.Load()) {
 		return
 	}
 	c.roots.asking.Lock()

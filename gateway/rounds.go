@@ -76,7 +76,7 @@ func (f forwarder) needsRoots() bool {
 	if f.req.Method == protocol.ReadResource {
 		target = ""
 	}
-	return f.run.UsesProject(target) || f.run.UsesSession(target)
+	return f.run.UsesProject(target) || f.run.UsesSession(target) || f.client.endpoint.asksElsewhere(f.can)
 }
 
 // resumed opens the request's state, if it has one, and returns the answers by their keys.

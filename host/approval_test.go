@@ -13,7 +13,6 @@ import (
 
 	"github.com/mooring/mooring/host"
 	"github.com/mooring/mooring/host/config"
-	"github.com/mooring/mooring/internal/testing/await"
 	"github.com/mooring/mooring/internal/testing/expect"
 	"github.com/mooring/mooring/internal/testing/testplugin"
 	"github.com/mooring/mooring/internal/testing/testserver"
@@ -69,9 +68,8 @@ func TestApprovalForARunCoversOneToolInThatRun(t *testing.T) {
 			return sdk.Decision{Allow: true, ForRun: true}, nil
 		})
 	})
-	for _, done := range []<-chan outcome{start(t.Context(), r.run.Tools(), "s_echo", ""), start(t.Context(), r.run.Tools(), "s_echo", "")} {
-		expect.OK(t, await.Next(t, done).err)
-	}
+	r.call("s_echo", "")
+	r.call("s_echo", "")
 	expect.Equal(t, asked.Load(), 1)
 	r.call("s_big", "")
 	expect.Value(r.run.Fork(host.Caller{}).Tools().Call(t.Context(), "s_echo", nil))(t)

@@ -3,9 +3,7 @@ package host
 import (
 	"context"
 
-	"github.com/mooring/mooring/host/internal/guard"
-	"github.com/mooring/mooring/internal/plugin/wire"
-	"github.com/mooring/mooring/internal/state/audit"
+	"github.com/mooring/mooring/host/internal/waiting"
 	"github.com/mooring/mooring/sdk"
 )
 
@@ -15,39 +13,44 @@ type Person interface {
 	sdk.Elicitor
 }
 
+// Attend shows a person the questions that wait for the config's approver, now and until ctx ends. The first answer
+// counts. An approver other than the terminal or the page keeps its questions unless it fails. Attend does not wait.
+// If the person is an [sdk.Settler], they are told how each question has ended.
+func (h *Host) Attend(ctx context.Context, person Person) { h.questions.Attend(ctx, person) }
+
+// ApprovalLink returns an address that leads to the approver's page. Whoever has it can approve calls.
+func (h *Host) ApprovalLink(ctx context.Context) (string, error) {
+	return h.questions.Link(ctx, h.state.Load().plugins.approver())
+}
+
 // Approve asks the config's approval plugin, which starts when it is first needed.
 func (p *Plugins) Approve(ctx context.Context, call sdk.Approval) (sdk.Decision, error) {
-	return askApprover(ctx, p, Person.Approve, call)
+	viaList := func() (sdk.Decision, error) { return p.questions.Approve(ctx, p.approver(), call) }
+	return orStandby(ctx, p, viaList, Person.Approve, call)
 }
 
 // Elicit asks the same plugin as Approve.
 func (p *Plugins) Elicit(ctx context.Context, question sdk.Elicitation) (sdk.Answer, error) {
-	return askApprover(ctx, p, Person.Elicit, question)
+	viaList := func() (sdk.Answer, error) { return p.questions.Elicit(ctx, p.approver(), question) }
+	return orStandby(ctx, p, viaList, Person.Elicit, question)
 }
 
-func askApprover[Q, A any](
-	ctx context.Context, p *Plugins, ask func(Person, context.Context, Q) (A, error), q Q,
-) (answer A, err error) {
-	if person := p.onStandby(); person != nil && p.resolver.Registry.Config.Approver == nil {
-		return ask(person, ctx, q)
-	}
-	audit.NoteApprover(ctx, guard.NameOfApprover(p.resolver.Registry.Approver().Plugin))
-	plugin, err := p.dialer.Start(ctx, wire.Approval, p.resolver.Plugin(ctx, p.resolver.Registry.Approver()))
-	if err == nil {
-		defer p.dialer.KeepApprover(plugin)
-		if answer, err = ask(wire.NewApprovalClient(plugin.Process.Conn, plugin.Settings), ctx, q); err != nil {
-			err = plugin.Process.Explain(err)
-		}
-	}
-	if person := p.onStandby(); person != nil && err != nil && ctx.Err() == nil {
-		return ask(person, ctx, q)
-	}
-	return answer, p.dialer.Redactor.Error(err)
+func (p *Plugins) approver() waiting.Plugin {
+	return waiting.Plugin{Dialer: p.dialer, Resolver: p.resolver}
 }
 
-func (p *Plugins) onStandby() Person {
+// orStandby applies [Options.Standby].
+func orStandby[Q, A any](
+	ctx context.Context, p *Plugins, viaList func() (A, error), ask func(Person, context.Context, Q) (A, error), q Q,
+) (A, error) {
 	if p.standby == nil {
-		return nil
+		return viaList()
+	} else if person := p.standby(); person != nil && p.resolver.Registry.Config.Approver == nil {
+		return ask(person, ctx, q)
 	}
-	return p.standby()
+	answer, err := viaList()
+	if person := p.standby(); person != nil && err != nil && ctx.Err() == nil {
+		return ask(person, ctx, q)
+	}
+	return answer, err
 }

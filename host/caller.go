@@ -28,8 +28,12 @@ type Caller struct {
 	// ProjectIsRoot means that the caller has named Project as one of its MCP roots. Only then do those
 	// instances get the folder as their root, unless their entry enables roots.
 	ProjectIsRoot bool
-	// Claims is a JSON object of what is known of the Subject, for rules.
-	Claims json.RawMessage
+	// Claims is a JSON object of what is known of the Subject, for rules and plugins. SubjectName is for people to read.
+	Claims      json.RawMessage
+	SubjectName string
+	// Waiting is told where to answer a call that has begun to wait on the approval page.
+	// It is called on the goroutine of the call.
+	Waiting func(directions string)
 	// Progress is called on the goroutine of the call. A slow one misses updates.
 	Progress func(Progress)
 	// Approver and Elicitor take the place of the config's approval plugin. By
@@ -92,7 +96,7 @@ type SamplingRequest struct {
 
 func (c Caller) or(fallback Caller) Caller {
 	if c.Subject != "" && c.Subject != fallback.Subject {
-		fallback.Login, fallback.Claims = nil, nil
+		fallback.Login, fallback.Claims, fallback.SubjectName = nil, nil, ""
 		if fallback.Subject != "" {
 			fallback = Caller{Project: fallback.Project, ProjectIsRoot: fallback.ProjectIsRoot}
 		}
@@ -104,7 +108,10 @@ func (c Caller) or(fallback Caller) Caller {
 	}
 	c.Approver = cmp.Or(c.Approver, fallback.Approver)
 	c.Elicitor = cmp.Or(c.Elicitor, fallback.Elicitor)
-	c.Login = cmp.Or(c.Login, fallback.Login)
+	c.Login, c.SubjectName = cmp.Or(c.Login, fallback.Login), cmp.Or(c.SubjectName, fallback.SubjectName)
+	if c.Waiting == nil {
+		c.Waiting = fallback.Waiting
+	}
 	if c.Progress == nil {
 		c.Progress = fallback.Progress
 	}

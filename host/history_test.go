@@ -133,9 +133,8 @@ func TestACauseQuotesNoArgumentAndNoServer(t *testing.T) {
 
 func TestAnApprovalForTheRunNamesItsApproverInEachLine(t *testing.T) {
 	t.Parallel()
-	caller := host.Caller{Approver: approver(func(ctx context.Context, _ sdk.Approval) (sdk.Decision, error) {
-		audit.NoteApprover(ctx, "the first to answer")
-		return sdk.Decision{Allow: true, ForRun: true}, nil
+	caller := host.Caller{Approver: approver(func(context.Context, sdk.Approval) (sdk.Decision, error) {
+		return sdk.Decision{Allow: true, ForRun: true, By: "the first to answer"}, nil
 	})}
 	r := open(t, testserver.Start(t, testserver.HTTP).Entry("s", `approval = "always"`), keepingHistory).fork(caller)
 	r.call("s_echo", "")

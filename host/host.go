@@ -16,6 +16,7 @@ import (
 	"github.com/mooring/mooring/host/internal/inprocess"
 	"github.com/mooring/mooring/host/internal/login"
 	"github.com/mooring/mooring/host/internal/record"
+	"github.com/mooring/mooring/host/internal/waiting"
 	"github.com/mooring/mooring/internal/async"
 	"github.com/mooring/mooring/internal/secret/redact"
 )
@@ -36,6 +37,7 @@ type Host struct {
 	accounts      *login.Accounts
 	counters      guard.Counters
 	records       record.Keeper
+	questions     waiting.List
 
 	// own is the run of Options.Caller, and ownLogs holds the messages that wait for that caller.
 	own     *Run

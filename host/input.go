@@ -53,6 +53,7 @@ func (op *operation) readElicitation(s *fleet.Status, params rawjson.Object) (se
 		return serverRequest{}, err
 	}
 	e.Client, e.Project = op.Who.Client, op.View().Project()
+	e.Subject, e.SubjectName, e.Claims = op.Who.Subject(), op.Who.SubjectName, op.Who.Claims
 	ask := func(ctx context.Context, caller Caller) (rawjson.Object, error) {
 		result, err := e.Ask(ctx, cmp.Or[sdk.Elicitor](caller.Elicitor, op.host.state.Load().plugins))
 		if err != nil {

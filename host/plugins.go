@@ -9,6 +9,7 @@ import (
 	"github.com/mooring/mooring/host/internal/dial"
 	"github.com/mooring/mooring/host/internal/registry"
 	"github.com/mooring/mooring/host/internal/resolve"
+	"github.com/mooring/mooring/host/internal/waiting"
 	"github.com/mooring/mooring/internal/async"
 	"github.com/mooring/mooring/internal/plugin/launch"
 	"github.com/mooring/mooring/internal/plugin/wire"
@@ -17,9 +18,10 @@ import (
 // Plugins are those of one config, for a program that inspects them or asks a person
 // without starting a server. They are an [sdk.Approver] and an [sdk.Elicitor].
 type Plugins struct {
-	resolver *resolve.Resolver
-	dialer   *dial.Dialer
-	standby  func() Person
+	resolver  *resolve.Resolver
+	dialer    *dial.Dialer
+	questions *waiting.List
+	standby   func() Person
 	// close is nil in those of a host.
 	close func()
 }
@@ -49,13 +51,14 @@ func OpenPlugins(cfg *config.Config, opts Options) (*Plugins, error) {
 		return nil, err
 	}
 	dialer, closeDialer := dial.New(opts.Logger, opts.Identity, opts.StateDir)
-	p := newPlugins(known, opts, dialer)
+	p := newPlugins(known, opts, dialer, new(waiting.List))
 	p.close = closeDialer
 	return p, nil
 }
 
-func newPlugins(plugins *registry.Registry, opts Options, dialer *dial.Dialer) *Plugins {
-	return &Plugins{resolver: dialer.NewResolver(plugins, opts.LookupEnv), dialer: dialer, standby: opts.Standby}
+func newPlugins(plugins *registry.Registry, opts Options, dialer *dial.Dialer, questions *waiting.List) *Plugins {
+	resolver := dialer.NewResolver(plugins, opts.LookupEnv)
+	return &Plugins{resolver: resolver, dialer: dialer, questions: questions, standby: opts.Standby}
 }
 
 // Close stops the plugins that were started.

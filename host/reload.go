@@ -70,7 +70,7 @@ func (h *Host) prepare(ctx context.Context, cfg *config.Config, asksStores bool)
 	if err = cmp.Or(err, cfg.Validate()); err != nil {
 		return nil, err
 	}
-	plugins := newPlugins(known, h.opts, h.dialer)
+	plugins := newPlugins(known, h.opts, h.dialer, &h.questions)
 	reload, err := h.fleet.Prepare(ctx, fleet.Next{
 		Resolver: plugins.resolver, Lock: known.Lock, Accepts: h.opts.Servers, AsksStores: asksStores,
 	})
@@ -98,13 +98,14 @@ func (h *Host) prepare(ctx context.Context, cfg *config.Config, asksStores bool)
 
 func (h *Host) newGuard(ctx context.Context, plugins *Plugins, log *audit.Log) (*guard.Guard, error) {
 	opts := guard.Options{
-		Life:     h.life,
-		Dialer:   h.dialer,
-		Resolver: plugins.resolver,
-		Approver: plugins,
-		Policies: h.opts.Policies,
-		Audit:    log,
-		InForce:  func() *guard.Guard { return h.state.Load().guard },
+		Life:       h.life,
+		Dialer:     h.dialer,
+		Resolver:   plugins.resolver,
+		Approver:   plugins,
+		Directions: plugins.approver().Directions(),
+		Policies:   h.opts.Policies,
+		Audit:      log,
+		InForce:    func() *guard.Guard { return h.state.Load().guard },
 	}
 	return guard.New(ctx, opts, &h.counters)
 }

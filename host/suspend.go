@@ -91,7 +91,7 @@ type response []byte
 
 func (r response) Elicit(context.Context, sdk.Elicitation) (sdk.Answer, error) {
 	fields, err := rawjson.ParseObject(r)
-	return sdk.Answer{Action: sdk.Action(fields.String("action")), Content: fields.Get("content")}, err
+	return sdk.Answer{Action: sdk.Action(fields.String("action")), Content: fields.Get("content"), AsShown: true}, err
 }
 
 func (r response) sample(context.Context, SamplingRequest) (*mcp.CreateMessageWithToolsResult, error) {

@@ -22,7 +22,7 @@ func TestASuspendedCallGoesOnAtAnotherHost(t *testing.T) {
 		responses := map[string]json.RawMessage{first.Suspended.Requests[0].Key: []byte(response)}
 		return expect.Value(other.Resuming(first.Suspended.State, responses).Call(t.Context(), "s_ask", []byte(askForm)))(t).Text()
 	}
-	expect.Contains(t, resume(`{"action":"accept","content":{"name":"Ada"}}`), `"name":"Ada"`, `"age":30`)
+	expect.Contains(t, resume(`{"action":"accept","content":{"name":"Ada"}}`), `"content":{"name":"Ada"}`)
 	expect.Equal(t, resume(`{"action":"accept","content":{"name":7}}`), `{"action":"decline"}`)
 }
 

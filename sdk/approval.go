@@ -6,8 +6,8 @@ import (
 )
 
 // An Approver asks a person whether a tool call may run. It may also be an
-// [Elicitor]. Its methods may be called concurrently, and return when ctx ends,
-// whose deadline is the time left to answer.
+// [Elicitor], a [Settler] and a [PageLinker]. Its methods may be called concurrently, and
+// return when ctx ends, whose deadline is the time left to answer.
 // Every string in a request comes from a server or a model: show it as text.
 type Approver interface {
 	// Approve waits for the decision. An error is a denial.
@@ -31,6 +31,13 @@ type Approval struct {
 	Client, Project string
 	// CallID is the id that the call has in the audit log.
 	CallID string
+	// QuestionID names the question in its [Outcome]. It is empty if no outcome will follow.
+	QuestionID string
+	// Subject is the person who makes the call, and is empty for the operator. SubjectName is their
+	// readable name, which may be empty and need not be unique.
+	Subject, SubjectName string
+	// Claims is a JSON object of what is known of the Subject, or empty.
+	Claims json.RawMessage
 }
 
 // Decision answers an [Approval]. Its zero value denies.
@@ -40,6 +47,8 @@ type Decision struct {
 	ForRun bool
 	// Reason explains a denial.
 	Reason string
+	// By names the person who has decided, for the audit log. Leave it empty if you do not know who did.
+	By string
 }
 
 // An Elicitor puts a server's question to a person.
@@ -57,8 +66,11 @@ type Elicitation struct {
 	// URL is set in place of Schema. It is an http or https address, to be shown
 	// whole and opened only with consent.
 	URL string
-	// Client and Project are as in an [Approval].
-	Client, Project string
+	// The remaining fields are as in an [Approval].
+	Client, Project      string
+	QuestionID           string
+	Subject, SubjectName string
+	Claims               json.RawMessage
 }
 
 // Answer replies to an [Elicitation].
@@ -67,6 +79,8 @@ type Answer struct {
 	// Content is an accepted form's JSON object. The host adds the schema's
 	// defaults and validates it.
 	Content json.RawMessage `json:"content,omitempty"`
+	// AsShown means that the person has seen those defaults. The host then adds none for an optional field.
+	AsShown bool `json:"-"`
 }
 
 // Action is what a person did with an [Elicitation].

@@ -19,6 +19,10 @@ type Policy interface {
 type Call struct {
 	// Subject is empty for the operator.
 	Caller, Subject, Project string
+	// SubjectName, Claims and Client are as in an [Approval].
+	SubjectName string
+	Claims      json.RawMessage
+	Client      string
 	// Seen has the labels of the servers that the caller has used.
 	Seen   []string
 	Server string

@@ -9,11 +9,8 @@ npm_install e2e/oauth
 command -v "${CHROMIUM:-chromium}" >/dev/null || debian_install chromium
 command -v shellcheck >/dev/null || debian_install shellcheck
 
-shellcheck -x e2e/*.sh e2e/apps/*.sh e2e/conformance/*.sh e2e/oauth/*.sh e2e/replicas/*.sh e2e/scopes/*.sh e2e/secrets/*.sh e2e/windows/*.sh
+shellcheck -x e2e/*.sh e2e/approval/*.sh e2e/apps/*.sh e2e/conformance/*.sh e2e/oauth/*.sh e2e/replicas/*.sh e2e/scopes/*.sh e2e/secrets/*.sh e2e/windows/*.sh
 (cd e2e/oauth && node_modules/.bin/eslint . && node_modules/.bin/tsc)
-page=plugins/approval-web/assets/page.js
-e2e/oauth/node_modules/.bin/eslint --config e2e/oauth/eslint.config.mjs "$page"
-e2e/oauth/node_modules/.bin/tsc --allowJs --checkJs --noEmit --strict --target es2023 "$page"
 page=cmd/mooring/internal/account/assets/page.js
 e2e/oauth/node_modules/.bin/eslint --config e2e/oauth/eslint.config.mjs "$page"
 e2e/oauth/node_modules/.bin/tsc --allowJs --checkJs --noEmit --strict --target es2023 "$page"

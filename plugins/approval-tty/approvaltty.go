@@ -3,9 +3,11 @@
 package approvaltty
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
+	"strconv"
 	"strings"
 
 	"github.com/mooring/mooring/plugins/internal/display"
@@ -15,7 +17,7 @@ import (
 
 // Plugin returns the plugin.
 func Plugin() serve.Plugin {
-	return serve.Plugin{Name: "approval-tty", Approver: &approver{turn: make(chan struct{}, 1)}}
+	return serve.Plugin{Name: "approval-tty", Approver: newApprover()}
 }
 
 // Main serves the plugin and exits.
@@ -25,16 +27,32 @@ func Main() { serve.Main(Plugin()) }
 const maxDescription = 300
 
 type approver struct {
-	turn chan struct{} // held by the prompt that has the terminal
+	// turn is taken by the prompt that has the terminal.
+	turn chan turn
+}
+
+// A turn is what one prompt leaves for the next.
+type turn struct {
+	// prompts counts those so far.
+	prompts int
+	// interrupted means that the last one was withdrawn while the person may have been answering it.
+	interrupted bool
+}
+
+func newApprover() *approver {
+	a := &approver{turn: make(chan turn, 1)}
+	a.turn <- turn{}
+	return a
 }
 
 var _ sdk.Elicitor = (*approver)(nil)
 
 // converse waits its turn, and then lends talk the terminal.
 func (a *approver) converse(ctx context.Context, talk func(*dialog) error) error {
+	var t turn
 	select {
-	case a.turn <- struct{}{}:
-		defer func() { <-a.turn }()
+	case t = <-a.turn:
+		defer func() { a.turn <- t }()
 	case <-ctx.Done():
 		return ctx.Err()
 	}
@@ -47,7 +65,11 @@ func (a *approver) converse(ctx context.Context, talk func(*dialog) error) error
 	}
 	defer tty.close()
 	d := &dialog{ctx: ctx, tty: tty}
-	if err = talk(d); err != nil {
+	if t.prompts++; t.interrupted {
+		d.number = strconv.Itoa(t.prompts)
+	}
+	err = talk(d)
+	if t.interrupted = err != nil && ctx.Err() != nil; err != nil {
 		d.say("\n(No answer was given.)")
 	}
 	return err
@@ -63,13 +85,14 @@ func (a *approver) Approve(ctx context.Context, call sdk.Approval) (sdk.Decision
 			d.field("Its name", call.RemoteTool)
 		}
 		d.field("Caller", call.Caller)
+		d.field("Person", cmp.Or(call.SubjectName, call.Subject))
 		d.field("Agent", call.Client)
 		d.field("Project", call.Project)
 		d.field("Why", call.Reason)
 		d.field("About", shorten(strings.Join(strings.Fields(call.Description), " "), maxDescription))
 		d.field("Hints", display.Hints(call.Annotations))
 		d.say("  Arguments:")
-		d.quote(layOut(call.Arguments))
+		d.quoteJSON(call.Arguments)
 		// Long arguments scroll the name away, so the question repeats it.
 		offer, choices := "[y] once, [a] for the rest of this run, [N] deny: ", []string{"no", "yes", "always"}
 		if call.Reason != "" {

@@ -16,7 +16,9 @@ type dialog struct {
 	ctx   context.Context
 	tty   *terminal
 	asked bool
-	err   error
+	// number, if set, must follow the next choice. An answer that was meant for an earlier question lacks it.
+	number string
+	err    error
 }
 
 func (d *dialog) print(text string) {
@@ -36,12 +38,18 @@ func (d *dialog) field(label, value string) {
 }
 
 // quote prints foreign text behind a margin, so that none of it passes for ours.
-func (d *dialog) quote(text string) {
+func (d *dialog) quote(text string) { d.print(behindMargin(text, display.Escape)) }
+
+func (d *dialog) quoteJSON(raw json.RawMessage) {
+	d.print(behindMargin(layOut(raw), display.EscapeJSON))
+}
+
+func behindMargin(text string, escape func(line string) string) string {
 	var b strings.Builder
-	for line := range strings.Lines(text) {
-		b.WriteString("  | " + display.Escape(strings.TrimSuffix(line, "\n")) + "\n")
+	for line := range strings.Lines(strings.ReplaceAll(text, "\r\n", "\n")) {
+		b.WriteString("  | " + escape(strings.TrimSuffix(line, "\n")) + "\n")
 	}
-	d.print(b.String())
+	return b.String()
 }
 
 // ask returns the next line. The first question of a dialog discards what was
@@ -60,12 +68,19 @@ func (d *dialog) ask(prompt string) (string, error) {
 // choose asks until it gets one of words or its initial. No answer is the first.
 func (d *dialog) choose(prompt string, words ...string) (string, error) {
 	for {
+		if d.number != "" {
+			const text = "The last question ended unanswered, and this is another. Add %s to your answer, as in y%[1]s."
+			d.say(fmt.Sprintf(text, d.number))
+		}
 		line, err := d.ask(prompt)
 		if err != nil {
 			return "", err
 		}
+		line, namesQuestion := strings.CutSuffix(line, d.number)
+		line = strings.TrimSpace(line)
 		for _, word := range words {
-			if line == "" || strings.EqualFold(line, word) || strings.EqualFold(line, word[:1]) {
+			if namesQuestion && (line == "" || strings.EqualFold(line, word) || strings.EqualFold(line, word[:1])) {
+				d.number = ""
 				return word, nil
 			}
 		}

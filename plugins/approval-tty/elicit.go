@@ -32,7 +32,9 @@ func (a *approver) Elicit(ctx context.Context, question sdk.Elicitation) (sdk.An
 		d.say("\nThe server " + display.Escape(question.Server) + " asks:")
 		d.quote(question.Message)
 		d.field("Caller", question.Caller)
+		d.field("Person", cmp.Or(question.SubjectName, question.Subject))
 		d.field("Agent", question.Client)
+		d.field("Project", question.Project)
 		if question.URL != "" {
 			answer.Action, err = d.offerPage(question.URL, site, warnings)
 		} else {
@@ -81,7 +83,7 @@ func (d *dialog) fillForm(fields []form.Field) (sdk.Answer, error) {
 			}
 		}
 		d.say("Your answers:")
-		d.quote(layOut(form.Content(fields)))
+		d.quoteJSON(form.Content(fields))
 		const prompt = "Send them? [Y] yes, [e] edit, [n] decline, [c] cancel: "
 		choice, err := d.choose(prompt, "yes", "edit", "no", "cancel")
 		switch {
@@ -90,24 +92,32 @@ func (d *dialog) fillForm(fields []form.Field) (sdk.Answer, error) {
 		case choice == "no":
 			return sdk.Answer{Action: sdk.Decline}, nil
 		case choice == "yes":
-			return sdk.Answer{Action: sdk.Accept, Content: form.Content(fields)}, nil
+			return sdk.Answer{Action: sdk.Accept, Content: form.Content(fields), AsShown: true}, nil
 		}
 	}
 	return sdk.Answer{Action: sdk.Accept, Content: form.Content(nil)}, nil
 }
 
+// clearing is the answer that takes a field's value away.
+const clearing = "-"
+
 func (d *dialog) fillField(f *form.Field) error {
 	d.say("")
 	d.quote(f.Description)
-	for i, o := range f.Options() {
+	for i, o := range f.Options {
 		d.say(fmt.Sprintf("  %d) %s", i+1, display.Escape(o.Label())))
 	}
 	for {
-		line, err := d.ask(display.Escape(promptFor(f)))
+		line, err := d.ask(promptFor(f))
 		if err != nil {
 			return err
 		}
-		problem := f.Set(line)
+		var problem error
+		if line == clearing && f.Value != nil {
+			problem = f.Clear()
+		} else {
+			problem = f.Set(line)
+		}
 		if problem == nil {
 			return nil
 		}
@@ -120,7 +130,7 @@ func promptFor(f *form.Field) string {
 	switch {
 	case f.Type == "array":
 		kind = "choose any, with commas between"
-	case len(f.Options()) > 0:
+	case f.Options != nil:
 		kind = "choose one"
 	case f.Type == "boolean":
 		kind = "y or n"
@@ -128,10 +138,13 @@ func promptFor(f *form.Field) string {
 	if !f.Required {
 		kind += ", optional"
 	}
-	prompt := fmt.Sprintf("%s (%s)", cmp.Or(f.Title, f.Name), kind)
+	if !f.Required && f.Value != nil {
+		kind += ", " + clearing + " for none"
+	}
+	prompt := display.Escape(fmt.Sprintf("%s (%s)", cmp.Or(f.Title, f.Name), kind))
 	if f.Value != nil {
 		value, _ := json.Marshal(f.Value) // It was read from JSON.
-		prompt += fmt.Sprintf(" [%s]", value)
+		prompt += " [" + display.EscapeJSON(string(value)) + "]"
 	}
 	return prompt + ": "
 }

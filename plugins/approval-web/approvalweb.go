@@ -1,11 +1,11 @@
 // Package approvalweb is the approval plugin that asks on a page in the person's browser,
 // which it serves on loopback. It has no settings.
+//
+// The page is a view of the host's list of questions. It hands over answers, and the host says what became of them.
 package approvalweb
 
 import (
 	"context"
-	"crypto/rand"
-	"slices"
 	"sync"
 
 	"github.com/mooring/mooring/plugins/internal/display"
@@ -16,30 +16,36 @@ import (
 
 // Plugin returns the plugin.
 func Plugin() serve.Plugin {
-	w := new(waiting)
-	openPage := sync.OnceValues(func() (*page, error) { return listen(w) })
-	return serve.Plugin{Name: "approval-web", Approver: &approver{w, openPage}}
+	b := new(board)
+	openPage := sync.OnceValues(func() (*page, error) { return listen(b) })
+	return serve.Plugin{Name: "approval-web", Approver: &approver{b, openPage}}
 }
 
 // Main serves the plugin and exits.
 func Main() { serve.Main(Plugin()) }
 
 type approver struct {
-	waiting *waiting
-	// page starts to listen at the first question.
+	board *board
+	// page starts to listen when it is first needed.
 	page func() (*page, error)
 }
 
-var _ sdk.Elicitor = (*approver)(nil)
+var (
+	_ sdk.Elicitor   = (*approver)(nil)
+	_ sdk.Settler    = (*approver)(nil)
+	_ sdk.PageLinker = (*approver)(nil)
+)
 
 func (a *approver) Approve(ctx context.Context, call sdk.Approval) (sdk.Decision, error) {
-	r, err := a.ask(ctx, &question{Call: &call, Arguments: layOut(call.Arguments)})
+	q := newQuestion(ctx, call.QuestionID)
+	q.Call, q.Arguments = &call, layOut(call.Arguments)
+	r, err := a.ask(ctx, q)
 	return r.decision, err
 }
 
 func (a *approver) Elicit(ctx context.Context, e sdk.Elicitation) (_ sdk.Answer, err error) {
-	q := &question{Elicitation: &e}
-	if e.URL == "" {
+	q := newQuestion(ctx, e.QuestionID)
+	if q.Elicitation = &e; e.URL == "" {
 		q.fields, err = form.Parse(e.Schema)
 	} else {
 		q.Site, q.Warnings, err = display.Site(e.URL)
@@ -51,55 +57,39 @@ func (a *approver) Elicit(ctx context.Context, e sdk.Elicitation) (_ sdk.Answer,
 	return r.answer, err
 }
 
+func (a *approver) Settle(_ context.Context, outcome sdk.Outcome) { a.board.settle(outcome) }
+
+func (a *approver) Link(context.Context) (string, error) {
+	p, err := a.page()
+	if err != nil {
+		return "", err
+	}
+	return p.opener.invite(), nil
+}
+
 func (a *approver) ask(ctx context.Context, q *question) (reply, error) {
 	p, err := a.page()
 	if err != nil {
 		return reply{}, err
 	}
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	q.ID, q.replies = rand.Text(), make(chan reply, 1)
-	q.deadline, _ = ctx.Deadline()
-	a.waiting.add(q)
-	defer a.waiting.remove(q)
-	go func() {
-		if err := p.bringUp(ctx, q); err != nil {
-			cancel(err)
+	a.board.add(q)
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	noBrowser := make(chan error, 1)
+	go func() { // It may outlast the question, since a browser's command may run until the browser is closed.
+		if err := p.opener.bringUp(ctx, q); err != nil {
+			noBrowser <- err
 		}
 	}()
 	select {
 	case r := <-q.replies:
+		a.board.awaitOutcome(q, "Your answer was handed to Mooring.")
 		return r, nil
 	case <-ctx.Done():
+		a.board.awaitOutcome(q, "It is no longer waiting.")
 		return reply{}, context.Cause(ctx)
+	case err := <-noBrowser:
+		a.board.remove(q)
+		return reply{}, err
 	}
-}
-
-// waiting has the questions that are open, oldest first.
-type waiting struct {
-	mu        sync.Mutex
-	questions []*question
-}
-
-func (w *waiting) add(q *question) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.questions = append(w.questions, q)
-}
-
-// remove reports whether q was still open, so that only one answer to it counts.
-func (w *waiting) remove(q *question) bool {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	i := slices.Index(w.questions, q)
-	if i >= 0 {
-		w.questions = slices.Delete(w.questions, i, i+1)
-	}
-	return i >= 0
-}
-
-func (w *waiting) all() []*question {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return slices.Clone(w.questions)
 }

@@ -47,15 +47,20 @@ func (p person) send(method, address string, form url.Values, headers ...string)
 	return resp.StatusCode, string(expect.Value(io.ReadAll(resp.Body))(p.t))
 }
 
+func (p person) waiting() []*question {
+	waiting, _ := p.board.all()
+	return waiting
+}
+
 func (p person) read() (id, html string) {
-	await.Until(p.t, "a question waits", func() bool { return len(p.waiting.all()) > 0 })
+	await.Until(p.t, "a question waits", func() bool { return len(p.waiting()) > 0 })
 	_, html = p.send("GET", p.address, nil)
-	return p.waiting.all()[0].ID, html
+	return p.waiting()[0].ID, html
 }
 
 func (p person) answer(id, form string) string {
-	_, html := p.send("POST", p.address+"answer", expect.Value(url.ParseQuery(form+"&id="+id))(p.t))
-	return html
+	_, body := p.send("POST", p.address+"answer", expect.Value(url.ParseQuery(form+"&id="+id))(p.t))
+	return body
 }
 
 func later[Q, A any](t *testing.T, ask func(context.Context, Q) (A, error), q Q) <-chan A {
@@ -71,8 +76,12 @@ func TestContract(t *testing.T) {
 	p := newPerson(t)
 	go func() {
 		for ; t.Context().Err() == nil; time.Sleep(10 * time.Millisecond) {
-			for _, q := range p.waiting.all() {
-				if resp, err := http.PostForm(p.address+"answer", url.Values{"id": {q.ID}, "choice": {"decline"}}); err == nil {
+			for _, q := range p.waiting() {
+				choice := "decline"
+				if q.Call != nil {
+					choice = "deny"
+				}
+				if resp, err := http.PostForm(p.address+"answer", url.Values{"id": {q.ID}, "choice": {choice}}); err == nil {
 					_ = resp.Body.Close()
 				}
 			}
@@ -85,14 +94,14 @@ func TestOnlyThePersonCanReadOrAnswer(t *testing.T) {
 	p := newPerson(t)
 	decided := later(t, p.Approve, sdk.Approval{Tool: "the_tool"})
 	await.Until(t, "a browser is started", func() bool { return strings.HasSuffix(expect.File(t, p.links), "\n") })
-	link, id := strings.TrimSpace(expect.File(t, p.links)), p.waiting.all()[0].ID
+	link, id := strings.TrimSpace(expect.File(t, p.links)), p.waiting()[0].ID
 	allow, root := url.Values{"id": {id}, "choice": {"run"}}, link[:strings.LastIndex(link, "/")]
 	refused := func(status int, body string) {
 		t.Helper()
-		expect.Equal(t, status >= 400 && len(p.waiting.all()) == 1, true)
+		expect.Equal(t, status >= 400 && len(p.waiting()) == 1, true)
 		expect.Lacks(t, body, "the_tool", id)
 	}
-	for _, path := range []string{"/", "/waiting", "/WRONG/", "/WRONG/waiting"} {
+	for _, path := range []string{"/", "/state", "/questions/" + id, "/WRONG/", "/WRONG/state"} {
 		refused(p.send("GET", root+path, nil))
 	}
 	refused(p.send("POST", root+"/answer", allow))
@@ -107,9 +116,9 @@ func TestOnlyThePersonCanReadOrAnswer(t *testing.T) {
 	_, html := p.send("GET", link, nil)
 	expect.Contains(t, html, "the_tool")
 	refused(p.send("GET", link, nil))
-	expect.Contains(t, p.answer(id, "choice=run"), "Allowed for this run")
+	expect.Contains(t, p.answer(id, "choice=run"), "handed to Mooring")
 	expect.Equal(t, await.Next(t, decided), sdk.Decision{Allow: true, ForRun: true})
-	expect.Contains(t, p.answer(id, "choice=deny"), "Too late")
+	expect.Contains(t, p.answer(id, "choice=deny"), "too late")
 }
 
 func TestTextStaysTextAndNoneIsLeftOut(t *testing.T) {
@@ -117,6 +126,7 @@ func TestTextStaysTextAndNoneIsLeftOut(t *testing.T) {
 	deep := strings.Repeat("[", 50) + `"innermost"` + strings.Repeat("]", 50)
 	for arguments, want := range map[string]string{
 		`{"<script>k":["<script>v\u202e",{"n":9007199254740993}],"":""}`: "9007199254740993",
+		`{"<script>א":["/א/<script>","א <script>/ב/ג\t<script>"]}`:       "ג",
 		`{"a":` + deep + `}`: "innermost",
 		`{"a":[` + strings.Repeat("1,", 5000) + `"last"]}`: "last",
 	} {
@@ -125,8 +135,9 @@ func TestTextStaysTextAndNoneIsLeftOut(t *testing.T) {
 			Tool: markup, RemoteTool: markup, Server: markup, Client: markup, Project: markup, Description: markup, Reason: markup, Arguments: []byte(arguments),
 		})
 		id, html := p.read()
-		expect.Contains(t, html, want, `&lt;script&gt;x&lt;/script&gt;\u202e`)
+		expect.Contains(t, html, want, `&lt;script&gt;x&lt;/script&gt;`+escapeTag+`\u202e</mark>`)
 		expect.Lacks(t, html, "<script>", "\u202e", "Allow for this run")
+		expect.Contains(t, p.answer(id, "choice=run"), "not one of this question's choices")
 		p.answer(id, "choice=deny")
 		expect.Equal(t, await.Next(t, decided).Allow, false)
 	}
@@ -139,7 +150,7 @@ func TestAFormIsCheckedAndTyped(t *testing.T) {
 		"size":{"type":"string","enum":["2","1"]}, "tags":{"type":"array","default":["a,b"],"items":{"enum":["a,b","c"]}}}}`)})
 	id, html := p.read()
 	expect.Contains(t, html, `value="30"`, `name="f5" value="0" checked`)
-	expect.Contains(t, p.answer(id, "choice=accept&f0=A&f1=31"), "its length must be at least 2", `value="31"`)
+	expect.Contains(t, p.answer(id, "choice=accept&f0=A&f1=31"), `{"f0":"its length must be at least 2"}`)
 	p.answer(id, "choice=accept&f0=Ada&f1=31&f2=1&f3=&f4=1")
 	expect.Equal(t, string(await.Next(t, answered).Content), `{"name":"Ada","age":31,"ok":false,"size":"1","tags":[]}`)
 
@@ -150,6 +161,17 @@ func TestAFormIsCheckedAndTyped(t *testing.T) {
 	expect.Equal(t, await.Next(t, answered), sdk.Answer{Action: sdk.Accept})
 	_, err := p.Elicit(t.Context(), sdk.Elicitation{URL: "javascript:x"})
 	expect.Error(t, err, nil, "not an http")
+}
+
+func TestThePageReportsTheHostsOutcome(t *testing.T) {
+	p := newPerson(t)
+	decided := later(t, p.Approve, sdk.Approval{QuestionID: "Q"})
+	id, _ := p.read()
+	reported := make(chan string, 1)
+	go func() { reported <- p.answer(id, "choice=once") }()
+	expect.Equal(t, await.Next(t, decided).Allow, true)
+	p.Settle(t.Context(), sdk.Outcome{QuestionID: "Q", Ending: sdk.Denied, Summary: "Denied elsewhere."})
+	expect.Contains(t, await.Next(t, reported), "Your answer came too late. Denied elsewhere.")
 }
 
 func TestWithoutABrowserItFailsAtOnce(t *testing.T) {

@@ -5,14 +5,11 @@ import (
 	"crypto/rand"
 	"crypto/subtle"
 	"embed"
-	"encoding/json"
 	"html/template"
 	"net"
 	"net/http"
 	"slices"
-	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/mooring/mooring/plugins/internal/display"
@@ -21,25 +18,21 @@ import (
 //go:embed assets
 var assets embed.FS
 
-const maxAnswerBytes = 1 << 20
+//go:embed templates
+var templates embed.FS
 
 // A page is the server of the one page, below a path that is its secret.
 type page struct {
-	waiting      *waiting
+	board        *board
+	opener       *opener
 	host, secret string
 	template     *template.Template
-
-	mu sync.Mutex
-	// links have been given to a browser and not yet followed. Each leads to the page once, since
-	// every user of the machine can read a browser's arguments.
-	links map[string]bool
-	// seen is when the page was last in sight, or a browser was started for it.
-	seen time.Time
 }
 
-func listen(w *waiting) (*page, error) {
-	functions := template.FuncMap{"visible": visible, "line": display.Escape, "hints": display.Hints}
-	parsed, err := template.New("page.html").Funcs(functions).ParseFS(assets, "assets/page.html")
+func listen(b *board) (*page, error) {
+	parsed, err := template.New("").Funcs(template.FuncMap{
+		"lines": markUpLines, "line": markUpLine, "hasHidden": hasHidden, "hints": display.Hints,
+	}).ParseFS(templates, "templates/*.html")
 	if err != nil {
 		return nil, err
 	}
@@ -47,13 +40,8 @@ func listen(w *waiting) (*page, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &page{
-		waiting:  w,
-		host:     listener.Addr().String(),
-		secret:   rand.Text(),
-		template: parsed,
-		links:    map[string]bool{},
-	}
+	p := &page{board: b, host: listener.Addr().String(), secret: rand.Text(), template: parsed}
+	p.opener = &opener{origin: "http://" + p.host, links: map[string]time.Time{}}
 	server := &http.Server{Handler: p.guard(p.routes()), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute}
 	go server.Serve(listener) //nolint:errcheck // It lasts as long as the process.
 	return p, nil
@@ -61,8 +49,9 @@ func listen(w *waiting) (*page, error) {
 
 func (p *page) routes() http.Handler {
 	mux := http.NewServeMux()
-	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) { p.show(w, "") })
-	mux.HandleFunc("GET /waiting", p.list)
+	mux.HandleFunc("GET /{$}", p.showAll)
+	mux.HandleFunc("GET /questions/{id}", p.showOne)
+	mux.HandleFunc("GET /state", p.sendState)
 	mux.HandleFunc("POST /answer", p.answer)
 	mux.Handle("GET /assets/", http.FileServerFS(assets))
 	return http.NewCrossOriginProtection().Handler(http.StripPrefix("/"+p.secret, mux))
@@ -84,71 +73,37 @@ func (p *page) guard(next http.Handler) http.Handler {
 			http.Error(w, "This page is not for other sites.", http.StatusForbidden)
 		case subtle.ConstantTimeCompare([]byte(first), []byte(p.secret)) == 1:
 			next.ServeHTTP(w, r)
-		case p.useLink(first):
+		case p.opener.useLink(first):
 			http.Redirect(w, r, "/"+p.secret+"/", http.StatusSeeOther)
 		default:
 			const message = "This link has been used, or is not one of Mooring's. " +
-				"If the page is open, it is in another tab."
+				"To open the page again, run: mooring approve --open"
 			http.Error(w, message, http.StatusNotFound)
 		}
 	})
 }
 
-// show has sent the whole page when it returns.
-func (p *page) show(w http.ResponseWriter, outcome string) {
-	p.markSeen()
-	questions := p.waiting.all()
-	for _, q := range questions {
-		q.shown.Store(true)
+func (p *page) showAll(w http.ResponseWriter, _ *http.Request) {
+	waiting, _ := p.board.all()
+	p.opener.noteInSight(waiting)
+	p.render(w, "page.html", waiting)
+}
+
+// showOne sends nothing for a question that has ended since the tab heard of it.
+func (p *page) showOne(w http.ResponseWriter, r *http.Request) {
+	var found []*question
+	if q := p.board.find(r.PathValue("id")); q != nil {
+		found = append(found, q)
 	}
+	p.render(w, "cards", found)
+}
+
+func (p *page) render(w http.ResponseWriter, name string, questions []*question) {
 	var html bytes.Buffer
-	if err := p.template.Execute(&html, struct {
-		Outcome   string
-		Questions []*question
-	}{outcomes[outcome], questions}); err != nil {
+	if err := p.template.ExecuteTemplate(&html, name, questions); err != nil {
 		http.Error(w, err.Error(), http.StatusInternalServerError)
 		return
 	}
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
-	w.Header().Set("Content-Length", strconv.Itoa(html.Len()))
 	_, _ = html.WriteTo(w)
-	_ = http.NewResponseController(w).Flush()
-}
-
-var outcomes = map[string]string{
-	"once": "Allowed once.", "run": "Allowed for this run.", "deny": "Denied.",
-	"accept": "Sent.", "decline": "Declined.", "cancel": "Cancelled.",
-	"invalid": "Nothing was sent. See the note by each field.", "late": "Too late: your answer had no effect.",
-}
-
-// list is polled by a page while it is in sight.
-func (p *page) list(w http.ResponseWriter, _ *http.Request) {
-	p.markSeen()
-	ids := []string{}
-	for _, q := range p.waiting.all() {
-		ids = append(ids, q.ID)
-	}
-	w.Header().Set("Content-Type", "application/json")
-	_ = json.NewEncoder(w).Encode(ids)
-}
-
-func (p *page) answer(w http.ResponseWriter, r *http.Request) {
-	r.Body = http.MaxBytesReader(w, r.Body, maxAnswerBytes)
-	choice := r.PostFormValue("choice")
-	if outcomes[choice] == "" {
-		http.Error(w, "That is not an answer, or is larger than 1 MiB.", http.StatusBadRequest)
-		return
-	}
-	questions := p.waiting.all()
-	i := slices.IndexFunc(questions, func(q *question) bool { return q.ID == r.PostForm.Get("id") })
-	if i < 0 {
-		p.show(w, "late")
-	} else if reply, valid := questions[i].read(r.PostForm); !valid {
-		p.show(w, "invalid")
-	} else if !p.waiting.remove(questions[i]) {
-		p.show(w, "late")
-	} else {
-		p.show(w, choice) // First, since a command's host stops this process once it has the reply.
-		questions[i].replies <- reply
-	}
 }

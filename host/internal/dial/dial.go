@@ -106,7 +106,7 @@ func (d *Dialer) Relay(
 		Plugin:       launch.NewKeeper(start),
 		Logins:       d.Logins,
 		Redactor:     d.Redactor,
-		LoginCommand: commandLine(cfg, login),
+		LoginCommand: CommandLine(cfg, login),
 	}
 	if c.Server.Subject != "" && c.Auth.Use.ExchangesToken() {
 		relay.SubjectToken = func() string { return d.SubjectTokens.get(c.Server.Subject) }

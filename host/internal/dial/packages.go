@@ -30,7 +30,7 @@ func packageEntry(c resolve.Connection, r *resolve.Resolver, target resolve.Targ
 	e := packages.Entry{
 		Lock: lockfile.Path(layer), Name: target.Name, Subject: target.Subject,
 		Command: c.Server.Command, OwnEnv: slices.Clone(c.Server.Command.Env), UserEnv: target.Environ,
-		Proxy: c.Server.Proxy, SandboxCommand: commandLine(cfg, "sandbox "+printable.Word(target.Name)),
+		Proxy: c.Server.Proxy, SandboxCommand: CommandLine(cfg, "sandbox "+printable.Word(target.Name)),
 	}
 	if e.UserEnv == nil {
 		e.UserEnv = os.Environ()

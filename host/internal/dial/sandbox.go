@@ -31,13 +31,13 @@ func (d *Server) sandboxOf(server sdk.Server) *session.Sandbox {
 		}
 	}}
 	if d.Entry.Sandbox != nil {
-		sandbox.Command = commandLine(cfg, "sandbox "+printable.Word(d.Entry.Name))
+		sandbox.Command = CommandLine(cfg, "sandbox "+printable.Word(d.Entry.Name))
 	}
 	return sandbox
 }
 
-// commandLine returns the command that a person types to do something with a config.
-func commandLine(cfg *config.Config, args string) string {
+// CommandLine returns the command that a person types to do something with a config.
+func CommandLine(cfg *config.Config, args string) string {
 	isNamed := func(l config.Layer) bool { return l.Kind == config.NamedLayer }
 	if cfg.Path != "" && (cfg.Layering == nil || slices.ContainsFunc(cfg.Layers(), isNamed)) {
 		args += " -c " + printable.Word(cfg.Path)

@@ -35,8 +35,9 @@ type Options struct {
 	Life     context.Context
 	Dialer   *dial.Dialer
 	Resolver *resolve.Resolver
-	// Approver is asked for a caller who brings none.
-	Approver sdk.Approver
+	// Approver is asked for a caller who brings none. Directions, if set, tell the operator how to answer it.
+	Approver   sdk.Approver
+	Directions string
 	// Policies are the embedder's own, which follow those of the config.
 	Policies []sdk.Policy
 	// Audit is nil if there is no audit log.

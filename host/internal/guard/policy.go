@@ -87,15 +87,18 @@ func (p policy) answer(ctx context.Context, q question) (sdk.Verdict, error) {
 func describe(r *request.Request) sdk.Call {
 	run := r.Who.Run
 	call := sdk.Call{
-		ID:        r.ID,
-		Caller:    r.Who.Name,
-		Subject:   r.Who.Subject(),
-		Project:   r.Project(),
-		Seen:      run.Seen.Now().Names(r.Settled.Mark, run.Began),
-		Server:    r.Server,
-		Method:    r.Method,
-		Arguments: r.Arguments,
-		DryRun:    r.DryRun,
+		ID:          r.ID,
+		Caller:      r.Who.Name,
+		Subject:     r.Who.Subject(),
+		SubjectName: r.Who.SubjectName,
+		Claims:      r.Who.Claims,
+		Client:      r.Who.Client,
+		Project:     r.Project(),
+		Seen:        run.Seen.Now().Names(r.Settled.Mark, run.Began),
+		Server:      r.Server,
+		Method:      r.Method,
+		Arguments:   r.Arguments,
+		DryRun:      r.DryRun,
 	}
 	if r.Tool != nil {
 		call.Tool, call.RemoteTool, call.Annotations = r.Tool.Imported, r.Tool.Name, r.Tool.Annotations

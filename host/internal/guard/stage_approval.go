@@ -35,31 +35,18 @@ func (stage approvalStage) Check(r *request.Request, s *fleet.Status) (request.W
 }
 
 // approve returns nil once a person has allowed the request. What they allowed for the run answers no objection.
+// Nor does it cover a request that was already waiting, which the person may not have seen.
 func (stage approvalStage) approve(ctx context.Context, r *request.Request, s *fleet.Status) error {
 	settled, approvals := &r.Settled, r.Who.Run.Approvals
 	settled.Decision, settled.History = request.Denied, nil // The history may change during the wait.
 	key := request.Approval{Server: r.Server, Definition: string(definitionOf(r).Raw), Instance: s.Key()}
-	approvedForRun := func() bool {
-		_, approved := approvals.Approved.Get(key)
-		return approved && len(settled.Asks) == 0
-	}
-	if r.Record != nil && !approvedForRun() {
-		r.Record.NoteAsking()
-	}
-	// A caller that defers need never come back, so its own approver's prompts do not take turns.
-	if takesTurns := !r.Who.Defers || r.Who.Approver == nil; takesTurns && !approvedForRun() {
-		select {
-		case approvals.Turn <- struct{}{}:
-			defer func() { <-approvals.Turn }()
-		case <-ctx.Done():
-			return notApproved(r, context.Cause(ctx), nil, cancelledUnanswered)
-		}
-	}
-	if approvedForRun() {
-		approver, _ := approvals.Approved.Get(key)
+	if approver, approved := approvals.Approved.Get(key); approved && len(settled.Asks) == 0 {
 		settled.Verdicts.Waive(approver, nil)
 		settled.Decision = request.ApprovedForRun
 		return nil
+	}
+	if r.Record != nil {
+		r.Record.NoteAsking()
 	}
 	forRun, err := stage.guard.askPerson(ctx, r, settled.Asks)
 	switch {
@@ -91,11 +78,40 @@ func (g *Guard) askPerson(ctx context.Context, r *request.Request, asks []reques
 	if len(asks) > 0 {
 		r.Settled.Verdicts.Note(asks[0].Rule)
 	}
+	approver, directions := g.approverOf(r)
+	if directions != "" && r.Who.Waiting != nil {
+		r.Who.Waiting(fmt.Sprintf("The call to %s needs approval. %s.", r.Name, directions))
+	}
+	decision, err := approver.Approve(ctx, g.approvalOf(r, asks))
+	if deadline, _ := ctx.Deadline(); err != nil && !time.Now().Before(deadline) {
+		<-ctx.Done() // An approver in another process has the same deadline, and may notice it first.
+	}
+	who := g.Dialer.Redactor.Excerpt(cmp.Or(decision.By, "the program's own approver"), 200)
+	switch isLate := errors.Is(context.Cause(ctx), late); {
+	case isLate && directions != "":
+		return false, notApproved(r, fmt.Errorf("%w. %s", late, directions), asks, late.Error())
+	case isLate:
+		return false, notApproved(r, late, asks, late.Error())
+	case ctx.Err() != nil:
+		return false, notApproved(r, context.Cause(ctx), asks, "it was cancelled before anybody answered")
+	case err != nil:
+		return false, notApproved(r, err, asks, who+" could not be asked")
+	case !decision.Allow:
+		reason := errors.New(cmp.Or(decision.Reason, "the approver gave no reason"))
+		return false, notApproved(r, reason, asks, who+" did not give it")
+	}
+	r.Settled.Verdicts.Waive(who, asks)
+	return decision.ForRun, nil
+}
+
+func (g *Guard) approvalOf(r *request.Request, asks []request.Objection) sdk.Approval {
 	tool, redactor := definitionOf(r), g.Dialer.Redactor
-	ctx, asked := audit.WatchApprover(ctx)
-	decision, err := cmp.Or(r.Who.Approver, g.Approver).Approve(ctx, sdk.Approval{
+	return sdk.Approval{
 		Caller:      r.Who.Name,
 		Client:      r.Who.Client,
+		Subject:     r.Who.Subject(),
+		SubjectName: r.Who.SubjectName,
+		Claims:      bytes.Clone(r.Who.Claims),
 		Project:     r.View().Project(),
 		Server:      r.Server,
 		Tool:        r.Name,
@@ -105,38 +121,8 @@ func (g *Guard) askPerson(ctx context.Context, r *request.Request, asks []reques
 		Arguments:   bytes.Clone(redactor.NamedJSON(r.Arguments)),
 		Reason:      redactor.Named(explain(asks)),
 		CallID:      r.ID,
-	})
-	if deadline, _ := ctx.Deadline(); err != nil && !time.Now().Before(deadline) {
-		<-ctx.Done() // A plugin has the same deadline, and may notice it first.
 	}
-	approver := redactor.Excerpt(cmp.Or(asked(), "the program's own approver"), 200)
-	switch {
-	case errors.Is(context.Cause(ctx), late):
-		return false, notApproved(r, late, asks, late.Error())
-	case ctx.Err() != nil:
-		return false, notApproved(r, context.Cause(ctx), asks, cancelledUnanswered)
-	case err != nil:
-		return false, notApproved(r, err, asks, approver+" could not be asked")
-	case !decision.Allow:
-		reason := errors.New(cmp.Or(decision.Reason, "the approver gave no reason"))
-		return false, notApproved(r, reason, asks, approver+" did not give it")
-	}
-	r.Settled.Verdicts.Waive(approver, asks)
-	return decision.ForRun, nil
 }
-
-// NameOfApprover says who answers through an approval plugin.
-func NameOfApprover(plugin string) string {
-	switch plugin {
-	case "approval-tty":
-		return audit.LocalUser() + " at the terminal"
-	case "approval-web":
-		return audit.LocalUser() + " on the approval page"
-	}
-	return fmt.Sprintf("the approver %q", plugin)
-}
-
-const cancelledUnanswered = "it was cancelled before anybody answered"
 
 // notApproved takes the words for the record too, since an approver's own may quote the call.
 func notApproved(r *request.Request, cause error, asks []request.Objection, recorded string) error {

@@ -54,15 +54,26 @@ func NewElicitation(
 	return e, nil
 }
 
+// formKey is the key of a question's form, in the context that its elicitor is given.
+type formKey struct{}
+
+// Check takes an elicitor's context, and returns why [Elicitation.Ask] would not send an answer. The schema that an
+// elicitor sees cannot tell that, since it is redacted.
+func Check(ctx context.Context, answer sdk.Answer) error {
+	asked, _ := ctx.Value(formKey{}).(*form)
+	_, err := asked.complete(answer)
+	return err
+}
+
 // Ask always returns a result for the server. The error says why that is not the person's answer.
 func (e *Elicitation) Ask(ctx context.Context, elicitor sdk.Elicitor) (rawjson.Object, error) {
 	late := fmt.Errorf("nobody answered within %v (elicitation.timeout)", e.timeout)
 	ctx, cancel := context.WithTimeoutCause(ctx, e.timeout, late)
 	defer cancel()
-	answer, err := elicitor.Elicit(ctx, e.Elicitation)
+	answer, err := elicitor.Elicit(context.WithValue(ctx, formKey{}, e.form), e.Elicitation)
 	var content []byte
-	if err == nil && answer.Action == sdk.Accept && e.form != nil {
-		content, err = e.form.complete(answer.Content)
+	if err == nil {
+		content, err = e.form.complete(answer)
 	}
 	switch {
 	case ctx.Err() != nil:

@@ -15,6 +15,8 @@ type Identity struct {
 	Run                   *Run
 	Name, Client, Address string
 	Claims                []byte
+	SubjectName           string
+	Waiting               func(directions string)
 	// Approver is nil if the config's is to be asked.
 	Approver sdk.Approver
 	// Login signs the person in. Where the run has a SignInURL, it is nil, and Browser opens that page.
@@ -53,7 +55,7 @@ type Run struct {
 
 // Approvals are the tools that a person has approved for the rest of a run.
 type Approvals struct {
-	// Turn is held during a prompt, so that an answer for the run also covers the calls that waited behind it.
+	// Turn is held while the caller's own approver is asked.
 	Turn chan struct{}
 	// Approved has who gave each approval.
 	Approved async.Table[Approval, string]

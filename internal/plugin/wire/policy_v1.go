@@ -69,6 +69,9 @@ func callToProto(c sdk.Call) *pb.Call {
 	return &pb.Call{
 		Caller:      validUTF8(c.Caller),
 		Subject:     validUTF8(c.Subject),
+		SubjectName: validUTF8(c.SubjectName),
+		Claims:      c.Claims,
+		Client:      validUTF8(c.Client),
 		Project:     c.Project,
 		Seen:        c.Seen,
 		Server:      c.Server,
@@ -86,6 +89,9 @@ func callFromProto(c *pb.Call) sdk.Call {
 	return sdk.Call{
 		Caller:      c.GetCaller(),
 		Subject:     c.GetSubject(),
+		SubjectName: c.GetSubjectName(),
+		Claims:      c.GetClaims(),
+		Client:      c.GetClient(),
 		Project:     c.GetProject(),
 		Seen:        c.GetSeen(),
 		Server:      c.GetServer(),

@@ -1,97 +1,113 @@
-// Counts down, and adds the questions that arrive. The page can be answered without it.
-"use strict";
+// Keeps the page's cards in step with the list of questions. A card stays where it is until the person clears it,
+// so that nothing takes its place under the pointer.
+import { Card } from "./card.js";
+import { find } from "./dom.js";
 
-/** When each question on the page runs out. @type {Map<Element, number>} */
-const deadlines = new Map();
+/** @typedef {{waiting: string[], ended: import("./card.js").Ending[]}} State */
 
-/** @param {Element} article @param {boolean} disabled */
-function disable(article, disabled) {
-  for (const button of article.querySelectorAll("button")) button.disabled = disabled;
-}
+const pollInterval = 1000;
+const pollTimeout = 5000;
+/** After this many failures in a row, the page says that Mooring may have stopped. It still goes on trying. */
+const maxQuietFailures = 10;
+/** The page scrolls to a new card only if the last one ended this long ago, and so is not about to be clicked. */
+const calmAfter = 3000;
 
-/** Holds its buttons for a moment, so that a click that was meant for something else answers nothing. @param {Element} article */
-function hold(article) {
-  disable(article, true);
-  setTimeout(() => disable(article, article.classList.contains("over")), 600);
-}
+const main = find(document, "main", HTMLElement);
+const next = find(document, "#next", HTMLButtonElement);
+const clear = find(document, "#clear", HTMLButtonElement);
+const trouble = find(document, "#trouble", HTMLElement);
+const news = find(document, "#news", HTMLElement);
 
-/** @param {Element} article */
+/** @type {Map<string, Card>} */
+const cards = new Map();
+/** The ids of all the cards so far, so that a slow response brings back none that was cleared. @type {Set<string>} */
+const seen = new Set();
+let failures = 0;
+
+const waitingCards = () => [...cards.values()].filter((card) => !card.endedAt);
+
+/** @param {HTMLElement} article */
 function adopt(article) {
-  deadlines.set(article, Date.now() + 1000 * Number(article.querySelector(".time")?.getAttribute("data-seconds")));
-  hold(article);
-  countDown();
+  const card = new Card(article, summarize);
+  cards.set(article.id, card);
+  seen.add(article.id);
+  return card;
 }
 
-/** Leaves it in place, so that nothing moves under the pointer. @param {Element} article */
-function end(article, outcome = "No longer waiting") {
-  deadlines.delete(article);
-  article.classList.add("over");
-  article.querySelector(".time")?.replaceChildren(outcome);
-  disable(article, true);
+function summarize() {
+  const waiting = waitingCards();
+  for (const card of waiting) card.countDown();
+  document.title = waiting.length ? `(${waiting.length}) Mooring` : "Mooring";
+  next.textContent = `${waiting.length} waiting`;
+  next.hidden = waiting.length === 0;
+  clear.hidden = waiting.length === cards.size;
 }
 
-function countDown() {
-  for (const [article, deadline] of deadlines) {
-    const left = Math.max(0, Math.round((deadline - Date.now()) / 1000));
-    const time = article.querySelector(".time");
-    time?.replaceChildren(`${Math.floor(left / 60)}:${String(left % 60).padStart(2, "0")} left`);
-    time?.classList.toggle("short", left < 30);
-  }
-  document.title = deadlines.size ? `(${deadlines.size}) Mooring` : "Mooring";
+/** @param {string} address */
+async function get(address) {
+  const response = await fetch(address, { signal: AbortSignal.timeout(pollTimeout) });
+  if (!response.ok) throw new Error(`${response.status} for ${address}`);
+  return response;
 }
 
-/** @param {string} address @param {RequestInit} [request] */
-async function load(address, request) {
-  return new DOMParser().parseFromString(await (await fetch(address, request)).text(), "text/html");
-}
-
-/** Sends an answer without leaving the page, where other forms may be half filled in. @param {SubmitEvent} event */
-async function submit(event) {
-  const article = event.submitter?.closest("article");
-  if (!article || !(event.target instanceof HTMLFormElement)) return;
-  event.preventDefault();
-  const body = new URLSearchParams([...new FormData(event.target, event.submitter)].map(([name, value]) => [name, String(value)]));
-  end(article, "Sending…");
-  const fresh = await load("answer", { method: "POST", body }).catch(() => undefined);
-  const outcome = fresh?.querySelector("#status")?.textContent ?? "Your answer did not arrive.";
-  const refused = fresh?.getElementById(article.id);
-  document.querySelector("#status")?.replaceChildren(outcome);
-  end(article, outcome);
-  if (refused) {
-    article.replaceWith(refused);
-    adopt(refused);
-    refused.querySelector(".problem")?.parentElement?.querySelector("input")?.focus();
-  }
+/** @param {string} id */
+async function add(id) {
+  const html = await (await get(`questions/${encodeURIComponent(id)}`)).text();
+  const article = new DOMParser().parseFromString(html, "text/html").querySelector("article");
+  if (!article) return;
+  const isCalm = [...cards.values()].every((card) => card.endedAt && Date.now() - card.endedAt > calmAfter);
+  main.append(article);
+  const card = adopt(article);
+  card.markNew();
+  news.textContent = `There is a new question: ${card.title}`;
+  if (isCalm) card.show();
 }
 
 async function refresh() {
-  /** @type {string[]} */
-  const waiting = await (await fetch("waiting")).json();
-  for (const article of deadlines.keys()) if (!waiting.includes(article.id)) end(article);
-  if (waiting.every((id) => document.getElementById(id))) return;
-  const fresh = await load(".");
-  if (deadlines.size === 0) document.querySelectorAll("article").forEach((article) => article.remove());
-  for (const article of fresh.querySelectorAll("article")) {
-    if (document.getElementById(article.id)) continue;
-    document.querySelector("main")?.append(article);
-    document.querySelector("#status")?.replaceChildren("There is a new question.");
-    adopt(article);
+  /** @type {State} */
+  const state = await (await get(document.hidden ? "state?hidden" : "state")).json();
+  for (const card of waitingCards().filter(({ id }) => !state.waiting.includes(id))) {
+    const unknown = { id: card.id, ending: "", summary: "It is no longer waiting." };
+    card.noteEnding(state.ended.find(({ id }) => id === card.id) ?? unknown);
+  }
+  for (const id of state.waiting) {
+    if (!seen.has(id)) await add(id);
   }
 }
 
-/** A page that is out of sight does not ask, so a new question opens another in front. */
-async function tick() {
-  try {
-    if (!document.hidden) await refresh();
-    setTimeout(tick, 1000);
-  } catch {
-    for (const article of deadlines.keys()) end(article);
-    document.querySelector("#status")?.replaceChildren("This run of Mooring has ended. You can close the page.");
-  }
-  countDown();
+async function poll() {
+  failures = await refresh().then(() => 0, () => failures + 1);
+  const stopped = "Mooring does not answer, and may have stopped. To find its page, run: mooring approve --open";
+  const words = failures < maxQuietFailures ? "Mooring does not answer. Trying again…" : stopped;
+  trouble.hidden = failures < 2;
+  if (trouble.textContent !== words) trouble.textContent = words;
+  summarize();
+  setTimeout(poll, pollInterval);
 }
 
-document.querySelectorAll("article").forEach(adopt);
-document.addEventListener("visibilitychange", () => [...deadlines.keys()].forEach(hold));
-document.addEventListener("submit", submit);
-setTimeout(tick, 1000);
+function holdAll() {
+  for (const card of waitingCards()) card.hold();
+}
+
+next.addEventListener("click", () => {
+  const waiting = waitingCards();
+  const card = waiting.find((card) => card.isNew) ?? waiting.find((card) => card.isBelow()) ?? waiting[0];
+  holdAll();
+  card?.show();
+});
+
+clear.addEventListener("click", () => {
+  for (const card of [...cards.values()].filter((card) => card.endedAt)) {
+    card.remove();
+    cards.delete(card.id);
+  }
+  holdAll();
+  summarize();
+  waitingCards()[0]?.show();
+});
+
+document.addEventListener("visibilitychange", holdAll);
+history.scrollRestoration = "manual";
+main.querySelectorAll("article").forEach(adopt);
+summarize();
+setTimeout(poll, pollInterval);

@@ -4,33 +4,10 @@ package display
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
 	"net/url"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 )
-
-// Escape spells out whatever would be invisible or would act on a terminal:
-// control, bidirectional and other format characters, and bytes that are not UTF-8.
-func Escape(text string) string {
-	var b strings.Builder
-	for len(text) > 0 {
-		r, size := utf8.DecodeRuneInString(text)
-		switch {
-		case r == utf8.RuneError && size == 1:
-			fmt.Fprintf(&b, `\x%02x`, text[0])
-		case isVisible(r):
-			b.WriteString(text[:size])
-		case r > 0xffff:
-			fmt.Fprintf(&b, `\U%08x`, r)
-		default:
-			fmt.Fprintf(&b, `\u%04x`, r)
-		}
-		text = text[size:]
-	}
-	return b.String()
-}
 
 // Hints puts a tool's annotations in words.
 func Hints(annotations json.RawMessage) string {
@@ -70,12 +47,4 @@ func Site(address string) (host string, warnings []string, _ error) {
 		warnings = append(warnings, "the address is not https.")
 	}
 	return host, warnings, nil
-}
-
-// isVisible reports whether r prints as something that a person can see.
-func isVisible(r rune) bool {
-	if !unicode.IsPrint(r) {
-		return false
-	}
-	return r < utf8.RuneSelf || !unicode.In(r, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
 }

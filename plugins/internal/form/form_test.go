@@ -10,6 +10,16 @@ func TestAnswersAreCheckedAndTyped(t *testing.T) {
 		{`{"type":"number","maximum":2}`, "1.5", "1.5"},
 		{`{"type":"number","maximum":2}`, "3", ""},
 		{`{"type":"number"}`, "NaN", ""},
+		{`{"type":"number"}`, "0x10", ""},
+		{`{"type":"number"}`, ".", ""},
+		{`{"type":"number"}`, ".5", "0.5"},
+		{`{"type":"number"}`, "-.5e3", "-0.5e3"},
+		{`{"type":"number"}`, " +05. ", "5"},
+		{`{"type":"integer"}`, "7.0", "7"},
+		{`{"type":["string","null"]}`, "a", `"a"`},
+		{`{"type":["null","integer"],"maximum":2}`, "3", ""},
+		{`{"anyOf":[{"type":"integer"},{"type":"null"}],"default":null}`, "3", "3"},
+		{`{"type":["string","null"],"enum":["a",null]}`, "2", ""},
 		{`{"type":"boolean"}`, "Yes", "true"},
 		{`{"type":"boolean"}`, "maybe", ""},
 		{`{"type":"string","maxLength":2}`, "éé", `"éé"`},
@@ -32,6 +42,17 @@ func TestAnswersAreCheckedAndTyped(t *testing.T) {
 		if err := fields[0].Set(test.typed); string(fields[0].Value) != test.want || (err == nil) != (test.want != "") {
 			t.Errorf("%s with %q: %s, %v", test.schema, test.typed, fields[0].Value, err)
 		}
+	}
+}
+
+func TestADefaultThatBreaksItsOwnLimitsIsLeftOut(t *testing.T) {
+	fields, err := Parse([]byte(`{"properties":{
+		"short":{"type":"string","minLength":3,"default":""}, "large":{"type":"integer","maximum":2,"default":3},
+		"text":{"type":"number","default":"1"}, "number":{"type":"string","default":1}, "yes":{"type":"boolean","default":"y"},
+		"other":{"enum":["1"],"default":1}, "list":{"type":"array","items":{"enum":["a"]},"default":["a","b"]},
+		"good":{"enum":["é"],"default":"\u00e9"}, "no":{"type":"boolean","default":false}}}`))
+	if got, want := string(Content(fields)), `{"good":"\u00e9","no":false}`; err != nil || got != want {
+		t.Errorf("got %s and %v, want %s", got, err, want)
 	}
 }
 

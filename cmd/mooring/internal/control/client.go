@@ -10,7 +10,6 @@ import (
 
 	"github.com/mooring/mooring/host"
 	"github.com/mooring/mooring/internal/secret/redact"
-	"github.com/mooring/mooring/internal/state/audit"
 	"github.com/mooring/mooring/internal/state/layers"
 	"github.com/mooring/mooring/sdk"
 )
@@ -28,8 +27,8 @@ func Mismatch(reason string) error { return fmt.Errorf("%w: %s", ErrMismatch, re
 type Client struct {
 	ConfigPath string
 	Place      Place
-	// OnStandby is called once a request of [StandBy] has been taken.
-	OnStandby func(Process)
+	// Attendant must be set for a request of [StandBy].
+	Attendant Attendant
 	// Stamp is zero for the requests that need none.
 	Stamp Stamp
 	// Caller must have an Approver and an Elicitor if it makes calls.
@@ -131,12 +130,16 @@ func (c Client) follow(ctx context.Context, conn *Conn, req Request) (Response, 
 		case e.Progress != nil && c.Caller.Progress != nil:
 			c.Caller.Progress(*e.Progress)
 		case e.Standby != nil:
-			c.OnStandby(*e.Standby)
+			c.Attendant.Joined(*e.Standby)
+		case e.Settled != nil:
+			c.Attendant.Settled(*e.Settled)
+		case e.Question != nil && c.Attendant != nil:
+			c.Attendant.Asked(Waiting{e.Question, conn})
 		case e.Question != nil:
 			ctx, cancel := context.WithCancel(ctx)
 			defer cancel()
 			withdraw[e.Question.ID] = cancel
-			asking.Go(func() { send(conn, c.answer(ctx, e.Question)) })
+			asking.Go(func() { send(conn, e.Question.put(ctx, c.Caller)) })
 		case withdraw[e.Withdraw] != nil:
 			withdraw[e.Withdraw]()
 		case e.Outcome != nil:
@@ -148,18 +151,17 @@ func (c Client) follow(ctx context.Context, conn *Conn, req Request) (Response, 
 	}
 }
 
-func (c Client) answer(ctx context.Context, q *question) answer {
+// put asks the question of whoever has run the command.
+func (q *question) put(ctx context.Context, to host.Caller) answer {
 	a := answer{ID: q.ID}
 	var err error
 	switch {
 	case q.Approval != nil:
-		watched, asked := audit.WatchApprover(ctx)
-		a.Decision, err = c.Caller.Approver.Approve(watched, *q.Approval)
-		a.Approver = asked()
+		a.Decision, err = to.Approver.Approve(ctx, *q.Approval)
 	case q.Elicitation != nil:
-		a.Answer, err = c.Caller.Elicitor.Elicit(ctx, *q.Elicitation)
+		a.Answer, err = to.Elicitor.Elicit(ctx, *q.Elicitation)
 	default:
-		a.Text, err = q.Login.Ask(redact.NewContext(ctx, q), c.Caller.Login)
+		a.Text, err = q.Login.Ask(redact.NewContext(ctx, q), to.Login)
 	}
 	a.Err = pack(err)
 	return a

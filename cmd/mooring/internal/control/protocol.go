@@ -7,6 +7,7 @@ import (
 	"errors"
 	"net"
 	"sync"
+	"time"
 
 	"github.com/mooring/mooring/host"
 	"github.com/mooring/mooring/internal/plugin/login"
@@ -18,7 +19,7 @@ import (
 // events, the last of which has the response, and the command answers its
 // questions. Closing the connection cancels the request. Messages are gobs, which
 // may gain fields within a version.
-const protocolVersion = 4
+const protocolVersion = 5
 
 type greeting struct{ Version int }
 
@@ -40,6 +41,8 @@ type event struct {
 	Withdraw uint64
 	// Standby says whose questions will follow.
 	Standby *Process
+	// Settled says what became of one of those questions.
+	Settled *sdk.Outcome
 	Outcome *outcome
 }
 
@@ -74,8 +77,6 @@ type question struct {
 type answer struct {
 	ID       uint64
 	Decision sdk.Decision
-	// Approver says who was asked for the decision.
-	Approver string
 	Answer   sdk.Answer
 	Text     string
 	Err      failure
@@ -132,6 +133,8 @@ type Conn struct {
 
 	mu      sync.Mutex
 	encoder *gob.Encoder
+	// patience, if set, is how long a message may take to send.
+	patience time.Duration
 }
 
 func newConn(socket *net.UnixConn) *Conn {
@@ -150,6 +153,9 @@ func (c *Conn) closeWith(ctx context.Context) (stop func() bool) {
 func send[M greeting | opening | event | answer](c *Conn, message M) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if c.patience > 0 {
+		_ = c.SetWriteDeadline(time.Now().Add(c.patience))
+	}
 	if c.encoder.Encode(message) != nil {
 		_ = c.Close()
 	}

@@ -9,7 +9,6 @@ import (
 	"github.com/mooring/mooring/internal/async"
 	"github.com/mooring/mooring/internal/plugin/login"
 	"github.com/mooring/mooring/internal/secret/redact"
-	"github.com/mooring/mooring/internal/state/audit"
 	"github.com/mooring/mooring/sdk"
 )
 
@@ -62,7 +61,7 @@ func (r *remote) ask(ctx context.Context, q question) (answer, error) {
 
 func (r *remote) Approve(ctx context.Context, call sdk.Approval) (sdk.Decision, error) {
 	a, err := r.ask(ctx, question{Approval: &call})
-	audit.NoteApprover(ctx, cmp.Or(a.Approver, "the person who ran the command"))
+	a.Decision.By = cmp.Or(a.Decision.By, "the person who ran the command")
 	return a.Decision, err
 }
 
@@ -70,6 +69,8 @@ func (r *remote) Elicit(ctx context.Context, e sdk.Elicitation) (sdk.Answer, err
 	a, err := r.ask(ctx, question{Elicitation: &e})
 	return a.Answer, err
 }
+
+func (r *remote) Settle(_ context.Context, o sdk.Outcome) { send(r.conn, event{Settled: &o}) }
 
 func (r *remote) signIn(ctx context.Context, q login.Question) (string, error) {
 	a, err := r.ask(ctx, question{Login: q, ShownURL: redact.Shown(ctx, q.URL)})

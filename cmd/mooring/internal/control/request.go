@@ -44,8 +44,10 @@ const (
 	LoginChanged Op = "login_changed"
 	// Restart gives the server Target a new session.
 	Restart Op = "restart"
-	// StandBy takes the questions that have nobody else to ask, for as long as its connection lasts.
+	// StandBy attends the list of waiting questions, for as long as its connection lasts.
 	StandBy Op = "stand_by"
+	// ApprovalLink asks for an address that leads to the approval page.
+	ApprovalLink Op = "approval_link"
 	// Attach turns the connection into an MCP endpoint.
 	Attach Op = "attach"
 )
@@ -106,6 +108,7 @@ type Response struct {
 	Changes                       host.Changes
 	Process                       Process
 	Windows                       []WindowReport
+	Link                          string
 	// Incomplete means that some server's part of a list is missing, as Warnings say.
 	Incomplete bool
 }
@@ -139,7 +142,7 @@ func (r Request) covers(server string) bool {
 
 // needsSameConfig is false of the requests that a worker answers whatever config the command has.
 func (r Request) needsSameConfig() bool {
-	return !slices.Contains([]Op{Status, Reload, Stop, LoginChanged, Restart, StandBy}, r.Op)
+	return !slices.Contains([]Op{Status, Reload, Stop, LoginChanged, Restart, StandBy, ApprovalLink}, r.Op)
 }
 
 // isCall reports whether the request runs a tool, and so must not be repeated if its outcome is unknown.

@@ -16,10 +16,10 @@ const openingTimeout = 3 * time.Second
 
 // A Server answers the commands that find its socket.
 type Server struct {
-	Host    *host.Host
-	Process Process
-	Standby *Standby
-	Worker  Worker
+	Host       *host.Host
+	Process    Process
+	Attendance *Attendance
+	Worker     Worker
 }
 
 // A Worker is what a [Server] needs of the process around its host.
@@ -41,7 +41,8 @@ type Worker interface {
 func (s *Server) Serve(ctx context.Context, socket *Socket) {
 	var wg sync.WaitGroup
 	defer wg.Wait()
-	defer s.Standby.close()
+	accepting, stopAccepting := context.WithCancel(ctx)
+	defer stopAccepting()
 	for {
 		accepted, err := socket.listener.AcceptUnix()
 		if errors.Is(err, net.ErrClosed) {
@@ -50,11 +51,12 @@ func (s *Server) Serve(ctx context.Context, socket *Socket) {
 			time.Sleep(50 * time.Millisecond)
 			continue
 		}
-		wg.Go(func() { s.serve(ctx, newConn(accepted)) })
+		wg.Go(func() { s.serve(ctx, accepting, newConn(accepted)) })
 	}
 }
 
-func (s *Server) serve(ctx context.Context, conn *Conn) {
+// serve lets a mooring approve go when accepting ends, so that a daemon which stops does not wait for it.
+func (s *Server) serve(ctx, accepting context.Context, conn *Conn) {
 	defer conn.Close()
 	defer conn.closeWith(ctx)()
 	send(conn, greeting{Version: protocolVersion})
@@ -89,7 +91,8 @@ func (s *Server) serve(ctx context.Context, conn *Conn) {
 		command.listen()
 	})
 	if o.Request.Op == StandBy {
-		s.Standby.serve(ctx, command, s.Process)
+		defer conn.closeWith(accepting)()
+		s.Attendance.serve(ctx, s.Host, command, s.Process)
 		_ = conn.Close()
 		listening.Wait()
 		return
@@ -118,6 +121,9 @@ func (s *Server) respond(ctx context.Context, req Request, caller host.Caller) (
 		return resp, err
 	case Restart:
 		return Response{Process: s.Process}, s.Host.Restart(ctx, req.Target)
+	case ApprovalLink:
+		resp.Link, err = s.Host.ApprovalLink(ctx)
+		return resp, err
 	case LoginChanged:
 		run, err := s.runFor(req, host.Caller{Subject: req.Subject})
 		if err == nil {

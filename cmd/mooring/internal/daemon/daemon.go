@@ -56,9 +56,9 @@ type Daemon struct {
 	socket *control.Socket
 	web    *webServer
 	// isWorker means that commands share its sessions. Otherwise its socket is only for restart and approve.
-	isWorker bool
-	standby  control.Standby
-	demand   demand
+	isWorker   bool
+	attendance control.Attendance
+	demand     demand
 	// hangups and changes are the reasons to reload.
 	hangups chan os.Signal
 	changes <-chan change
@@ -145,7 +145,6 @@ func (d *Daemon) Close() {
 // HostOptions adds to opts, which have an OnChange, what the daemon needs of its host.
 func (d *Daemon) HostOptions(opts host.Options) host.Options {
 	opts.StartWait = max(d.flags.StartWait, time.Nanosecond)
-	opts.Standby = d.standby.Person
 	if others := opts.OnChange; d.web != nil {
 		opts.OnCall, opts.OnChange = d.web.metrics.OnCall, func(s host.ServerReport) {
 			d.web.metrics.OnChange(s)
@@ -206,7 +205,7 @@ func (d *Daemon) Serve(ctx context.Context) (err error) {
 		d.streams.Stderr.Note("Commands on this config share its sessions, through %s", d.socket.Path)
 	}
 	if d.socket != nil {
-		server := &control.Server{Host: d.host, Process: process, Standby: &d.standby, Worker: w}
+		server := &control.Server{Host: d.host, Process: process, Attendance: &d.attendance, Worker: w}
 		wg.Go(func() { server.Serve(calls, d.socket) })
 		context.AfterFunc(ctx, d.socket.Close)
 	}

@@ -40,7 +40,7 @@ func (d *Daemon) serveStream(ctx context.Context, req control.Request, stream io
 		Only:        req.Only,
 		Room:        roomOf(req.Agent),
 		Operator:    true,
-		HasApprover: func() bool { return d.config.Load().Approver != nil || d.standby.Person() != nil },
+		HasApprover: func() bool { return d.config.Load().Approver != nil || d.attendance.HasAnybody() },
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()

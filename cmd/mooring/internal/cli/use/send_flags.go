@@ -37,7 +37,6 @@ func (f *sendFlags) prepare(src *source.Source) error {
 // preapproved is the operator's --yes.
 type preapproved struct{}
 
-func (preapproved) Approve(ctx context.Context, _ sdk.Approval) (sdk.Decision, error) {
-	audit.NoteApprover(ctx, audit.LocalUser()+" with --yes")
-	return sdk.Decision{Allow: true}, nil
+func (preapproved) Approve(context.Context, sdk.Approval) (sdk.Decision, error) {
+	return sdk.Decision{Allow: true, By: audit.LocalUser() + " with --yes"}, nil
 }

@@ -10,12 +10,14 @@
 package approvalv1
 
 import (
-	v1 "github.com/mooring/mooring/sdk/proto/mooring/plugin/v1"
-	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
-	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
+
+	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
+	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
+
+	v1 "github.com/mooring/mooring/sdk/proto/mooring/plugin/v1"
 )
 
 const (
@@ -44,7 +46,14 @@ type ApproveRequest struct {
 	Client  string `protobuf:"bytes,10,opt,name=client,proto3" json:"client,omitempty"`
 	Project string `protobuf:"bytes,11,opt,name=project,proto3" json:"project,omitempty"`
 	// The id of the call, as in the audit log.
-	CallId        string `protobuf:"bytes,12,opt,name=call_id,json=callId,proto3" json:"call_id,omitempty"`
+	CallId string `protobuf:"bytes,12,opt,name=call_id,json=callId,proto3" json:"call_id,omitempty"`
+	// Names the question in Settle.
+	QuestionId string `protobuf:"bytes,13,opt,name=question_id,json=questionId,proto3" json:"question_id,omitempty"`
+	// The person who makes the call, and their readable name. Both are empty for the operator.
+	Subject     string `protobuf:"bytes,14,opt,name=subject,proto3" json:"subject,omitempty"`
+	SubjectName string `protobuf:"bytes,15,opt,name=subject_name,json=subjectName,proto3" json:"subject_name,omitempty"`
+	// A JSON object of what is known of that person, or empty.
+	Claims        string `protobuf:"bytes,16,opt,name=claims,proto3" json:"claims,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -163,13 +172,43 @@ func (x *ApproveRequest) GetCallId() string {
 	return ""
 }
 
+func (x *ApproveRequest) GetQuestionId() string {
+	if x != nil {
+		return x.QuestionId
+	}
+	return ""
+}
+
+func (x *ApproveRequest) GetSubject() string {
+	if x != nil {
+		return x.Subject
+	}
+	return ""
+}
+
+func (x *ApproveRequest) GetSubjectName() string {
+	if x != nil {
+		return x.SubjectName
+	}
+	return ""
+}
+
+func (x *ApproveRequest) GetClaims() string {
+	if x != nil {
+		return x.Claims
+	}
+	return ""
+}
+
 type ApproveResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Allow bool                   `protobuf:"varint,1,opt,name=allow,proto3" json:"allow,omitempty"`
 	// Extends allow to this tool for the rest of the caller's run.
-	ForRun        bool      `protobuf:"varint,2,opt,name=for_run,json=forRun,proto3" json:"for_run,omitempty"`
-	Reason        string    `protobuf:"bytes,3,opt,name=reason,proto3" json:"reason,omitempty"`
-	Error         *v1.Error `protobuf:"bytes,4,opt,name=error,proto3" json:"error,omitempty"`
+	ForRun bool      `protobuf:"varint,2,opt,name=for_run,json=forRun,proto3" json:"for_run,omitempty"`
+	Reason string    `protobuf:"bytes,3,opt,name=reason,proto3" json:"reason,omitempty"`
+	Error  *v1.Error `protobuf:"bytes,4,opt,name=error,proto3" json:"error,omitempty"`
+	// Who has decided, for the audit log. Empty if the plugin does not know.
+	By            string `protobuf:"bytes,5,opt,name=by,proto3" json:"by,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -232,6 +271,13 @@ func (x *ApproveResponse) GetError() *v1.Error {
 	return nil
 }
 
+func (x *ApproveResponse) GetBy() string {
+	if x != nil {
+		return x.By
+	}
+	return ""
+}
+
 type ElicitRequest struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
 	Settings string                 `protobuf:"bytes,1,opt,name=settings,proto3" json:"settings,omitempty"`
@@ -245,6 +291,10 @@ type ElicitRequest struct {
 	// As in ApproveRequest.
 	Client        string `protobuf:"bytes,7,opt,name=client,proto3" json:"client,omitempty"`
 	Project       string `protobuf:"bytes,8,opt,name=project,proto3" json:"project,omitempty"`
+	QuestionId    string `protobuf:"bytes,9,opt,name=question_id,json=questionId,proto3" json:"question_id,omitempty"`
+	Subject       string `protobuf:"bytes,10,opt,name=subject,proto3" json:"subject,omitempty"`
+	SubjectName   string `protobuf:"bytes,11,opt,name=subject_name,json=subjectName,proto3" json:"subject_name,omitempty"`
+	Claims        string `protobuf:"bytes,12,opt,name=claims,proto3" json:"claims,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -335,13 +385,43 @@ func (x *ElicitRequest) GetProject() string {
 	return ""
 }
 
+func (x *ElicitRequest) GetQuestionId() string {
+	if x != nil {
+		return x.QuestionId
+	}
+	return ""
+}
+
+func (x *ElicitRequest) GetSubject() string {
+	if x != nil {
+		return x.Subject
+	}
+	return ""
+}
+
+func (x *ElicitRequest) GetSubjectName() string {
+	if x != nil {
+		return x.SubjectName
+	}
+	return ""
+}
+
+func (x *ElicitRequest) GetClaims() string {
+	if x != nil {
+		return x.Claims
+	}
+	return ""
+}
+
 type ElicitResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// "accept", "decline" or "cancel".
 	Action string `protobuf:"bytes,1,opt,name=action,proto3" json:"action,omitempty"`
 	// An accepted form's JSON object.
-	Content       string    `protobuf:"bytes,2,opt,name=content,proto3" json:"content,omitempty"`
-	Error         *v1.Error `protobuf:"bytes,3,opt,name=error,proto3" json:"error,omitempty"`
+	Content string    `protobuf:"bytes,2,opt,name=content,proto3" json:"content,omitempty"`
+	Error   *v1.Error `protobuf:"bytes,3,opt,name=error,proto3" json:"error,omitempty"`
+	// The person has seen the form's defaults, so an optional field that content lacks gets none.
+	AsShown       bool `protobuf:"varint,4,opt,name=as_shown,json=asShown,proto3" json:"as_shown,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -397,11 +477,230 @@ func (x *ElicitResponse) GetError() *v1.Error {
 	return nil
 }
 
+func (x *ElicitResponse) GetAsShown() bool {
+	if x != nil {
+		return x.AsShown
+	}
+	return false
+}
+
+type SettleRequest struct {
+	state      protoimpl.MessageState `protogen:"open.v1"`
+	Settings   string                 `protobuf:"bytes,1,opt,name=settings,proto3" json:"settings,omitempty"`
+	QuestionId string                 `protobuf:"bytes,2,opt,name=question_id,json=questionId,proto3" json:"question_id,omitempty"`
+	// "allowed", "allowed_for_run", "denied", "accepted", "declined", "cancelled",
+	// "expired" or "failed". Later releases may add others.
+	Ending string `protobuf:"bytes,3,opt,name=ending,proto3" json:"ending,omitempty"`
+	// The answer that counted was this plugin's.
+	Taken bool `protobuf:"varint,4,opt,name=taken,proto3" json:"taken,omitempty"`
+	// The ending, in a sentence for the person.
+	Summary       string `protobuf:"bytes,5,opt,name=summary,proto3" json:"summary,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SettleRequest) Reset() {
+	*x = SettleRequest{}
+	mi := &file_mooring_approval_v1_approval_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SettleRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SettleRequest) ProtoMessage() {}
+
+func (x *SettleRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_mooring_approval_v1_approval_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SettleRequest.ProtoReflect.Descriptor instead.
+func (*SettleRequest) Descriptor() ([]byte, []int) {
+	return file_mooring_approval_v1_approval_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *SettleRequest) GetSettings() string {
+	if x != nil {
+		return x.Settings
+	}
+	return ""
+}
+
+func (x *SettleRequest) GetQuestionId() string {
+	if x != nil {
+		return x.QuestionId
+	}
+	return ""
+}
+
+func (x *SettleRequest) GetEnding() string {
+	if x != nil {
+		return x.Ending
+	}
+	return ""
+}
+
+func (x *SettleRequest) GetTaken() bool {
+	if x != nil {
+		return x.Taken
+	}
+	return false
+}
+
+func (x *SettleRequest) GetSummary() string {
+	if x != nil {
+		return x.Summary
+	}
+	return ""
+}
+
+type SettleResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SettleResponse) Reset() {
+	*x = SettleResponse{}
+	mi := &file_mooring_approval_v1_approval_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SettleResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SettleResponse) ProtoMessage() {}
+
+func (x *SettleResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_mooring_approval_v1_approval_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SettleResponse.ProtoReflect.Descriptor instead.
+func (*SettleResponse) Descriptor() ([]byte, []int) {
+	return file_mooring_approval_v1_approval_proto_rawDescGZIP(), []int{5}
+}
+
+type LinkRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Settings      string                 `protobuf:"bytes,1,opt,name=settings,proto3" json:"settings,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *LinkRequest) Reset() {
+	*x = LinkRequest{}
+	mi := &file_mooring_approval_v1_approval_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *LinkRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*LinkRequest) ProtoMessage() {}
+
+func (x *LinkRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_mooring_approval_v1_approval_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use LinkRequest.ProtoReflect.Descriptor instead.
+func (*LinkRequest) Descriptor() ([]byte, []int) {
+	return file_mooring_approval_v1_approval_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *LinkRequest) GetSettings() string {
+	if x != nil {
+		return x.Settings
+	}
+	return ""
+}
+
+type LinkResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Url           string                 `protobuf:"bytes,1,opt,name=url,proto3" json:"url,omitempty"`
+	Error         *v1.Error              `protobuf:"bytes,2,opt,name=error,proto3" json:"error,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *LinkResponse) Reset() {
+	*x = LinkResponse{}
+	mi := &file_mooring_approval_v1_approval_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *LinkResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*LinkResponse) ProtoMessage() {}
+
+func (x *LinkResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_mooring_approval_v1_approval_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use LinkResponse.ProtoReflect.Descriptor instead.
+func (*LinkResponse) Descriptor() ([]byte, []int) {
+	return file_mooring_approval_v1_approval_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *LinkResponse) GetUrl() string {
+	if x != nil {
+		return x.Url
+	}
+	return ""
+}
+
+func (x *LinkResponse) GetError() *v1.Error {
+	if x != nil {
+		return x.Error
+	}
+	return nil
+}
+
 var File_mooring_approval_v1_approval_proto protoreflect.FileDescriptor
 
 const file_mooring_approval_v1_approval_proto_rawDesc = "" +
 	"\n" +
-	"\"mooring/approval/v1/approval.proto\x12\x13mooring.approval.v1\x1a\x1emooring/plugin/v1/plugin.proto\"\xd6\x02\n" +
+	"\"mooring/approval/v1/approval.proto\x12\x13mooring.approval.v1\x1a\x1emooring/plugin/v1/plugin.proto\"\xcc\x03\n" +
 	"\x0eApproveRequest\x12\x1a\n" +
 	"\bsettings\x18\x01 \x01(\tR\bsettings\x12\x16\n" +
 	"\x06caller\x18\x02 \x01(\tR\x06caller\x12\x16\n" +
@@ -416,12 +715,18 @@ const file_mooring_approval_v1_approval_proto_rawDesc = "" +
 	"\x06client\x18\n" +
 	" \x01(\tR\x06client\x12\x18\n" +
 	"\aproject\x18\v \x01(\tR\aproject\x12\x17\n" +
-	"\acall_id\x18\f \x01(\tR\x06callId\"\x88\x01\n" +
+	"\acall_id\x18\f \x01(\tR\x06callId\x12\x1f\n" +
+	"\vquestion_id\x18\r \x01(\tR\n" +
+	"questionId\x12\x18\n" +
+	"\asubject\x18\x0e \x01(\tR\asubject\x12!\n" +
+	"\fsubject_name\x18\x0f \x01(\tR\vsubjectName\x12\x16\n" +
+	"\x06claims\x18\x10 \x01(\tR\x06claims\"\x98\x01\n" +
 	"\x0fApproveResponse\x12\x14\n" +
 	"\x05allow\x18\x01 \x01(\bR\x05allow\x12\x17\n" +
 	"\afor_run\x18\x02 \x01(\bR\x06forRun\x12\x16\n" +
 	"\x06reason\x18\x03 \x01(\tR\x06reason\x12.\n" +
-	"\x05error\x18\x04 \x01(\v2\x18.mooring.plugin.v1.ErrorR\x05error\"\xd1\x01\n" +
+	"\x05error\x18\x04 \x01(\v2\x18.mooring.plugin.v1.ErrorR\x05error\x12\x0e\n" +
+	"\x02by\x18\x05 \x01(\tR\x02by\"\xc7\x02\n" +
 	"\rElicitRequest\x12\x1a\n" +
 	"\bsettings\x18\x01 \x01(\tR\bsettings\x12\x16\n" +
 	"\x06caller\x18\x02 \x01(\tR\x06caller\x12\x16\n" +
@@ -430,14 +735,36 @@ const file_mooring_approval_v1_approval_proto_rawDesc = "" +
 	"\x06schema\x18\x05 \x01(\tR\x06schema\x12\x10\n" +
 	"\x03url\x18\x06 \x01(\tR\x03url\x12\x16\n" +
 	"\x06client\x18\a \x01(\tR\x06client\x12\x18\n" +
-	"\aproject\x18\b \x01(\tR\aproject\"r\n" +
+	"\aproject\x18\b \x01(\tR\aproject\x12\x1f\n" +
+	"\vquestion_id\x18\t \x01(\tR\n" +
+	"questionId\x12\x18\n" +
+	"\asubject\x18\n" +
+	" \x01(\tR\asubject\x12!\n" +
+	"\fsubject_name\x18\v \x01(\tR\vsubjectName\x12\x16\n" +
+	"\x06claims\x18\f \x01(\tR\x06claims\"\x8d\x01\n" +
 	"\x0eElicitResponse\x12\x16\n" +
 	"\x06action\x18\x01 \x01(\tR\x06action\x12\x18\n" +
 	"\acontent\x18\x02 \x01(\tR\acontent\x12.\n" +
-	"\x05error\x18\x03 \x01(\v2\x18.mooring.plugin.v1.ErrorR\x05error2\xba\x01\n" +
+	"\x05error\x18\x03 \x01(\v2\x18.mooring.plugin.v1.ErrorR\x05error\x12\x19\n" +
+	"\bas_shown\x18\x04 \x01(\bR\aasShown\"\x94\x01\n" +
+	"\rSettleRequest\x12\x1a\n" +
+	"\bsettings\x18\x01 \x01(\tR\bsettings\x12\x1f\n" +
+	"\vquestion_id\x18\x02 \x01(\tR\n" +
+	"questionId\x12\x16\n" +
+	"\x06ending\x18\x03 \x01(\tR\x06ending\x12\x14\n" +
+	"\x05taken\x18\x04 \x01(\bR\x05taken\x12\x18\n" +
+	"\asummary\x18\x05 \x01(\tR\asummary\"\x10\n" +
+	"\x0eSettleResponse\")\n" +
+	"\vLinkRequest\x12\x1a\n" +
+	"\bsettings\x18\x01 \x01(\tR\bsettings\"P\n" +
+	"\fLinkResponse\x12\x10\n" +
+	"\x03url\x18\x01 \x01(\tR\x03url\x12.\n" +
+	"\x05error\x18\x02 \x01(\v2\x18.mooring.plugin.v1.ErrorR\x05error2\xda\x02\n" +
 	"\x0fApprovalService\x12T\n" +
 	"\aApprove\x12#.mooring.approval.v1.ApproveRequest\x1a$.mooring.approval.v1.ApproveResponse\x12Q\n" +
-	"\x06Elicit\x12\".mooring.approval.v1.ElicitRequest\x1a#.mooring.approval.v1.ElicitResponseBKZIgithub.com/mooring/mooring/sdk/proto/mooring/approval/v1;approvalv1b\x06proto3"
+	"\x06Elicit\x12\".mooring.approval.v1.ElicitRequest\x1a#.mooring.approval.v1.ElicitResponse\x12Q\n" +
+	"\x06Settle\x12\".mooring.approval.v1.SettleRequest\x1a#.mooring.approval.v1.SettleResponse\x12K\n" +
+	"\x04Link\x12 .mooring.approval.v1.LinkRequest\x1a!.mooring.approval.v1.LinkResponseBKZIgithub.com/mooring/mooring/sdk/proto/mooring/approval/v1;approvalv1b\x06proto3"
 
 var (
 	file_mooring_approval_v1_approval_proto_rawDescOnce sync.Once
@@ -451,26 +778,35 @@ func file_mooring_approval_v1_approval_proto_rawDescGZIP() []byte {
 	return file_mooring_approval_v1_approval_proto_rawDescData
 }
 
-var file_mooring_approval_v1_approval_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
+var file_mooring_approval_v1_approval_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
 var file_mooring_approval_v1_approval_proto_goTypes = []any{
 	(*ApproveRequest)(nil),  // 0: mooring.approval.v1.ApproveRequest
 	(*ApproveResponse)(nil), // 1: mooring.approval.v1.ApproveResponse
 	(*ElicitRequest)(nil),   // 2: mooring.approval.v1.ElicitRequest
 	(*ElicitResponse)(nil),  // 3: mooring.approval.v1.ElicitResponse
-	(*v1.Error)(nil),        // 4: mooring.plugin.v1.Error
+	(*SettleRequest)(nil),   // 4: mooring.approval.v1.SettleRequest
+	(*SettleResponse)(nil),  // 5: mooring.approval.v1.SettleResponse
+	(*LinkRequest)(nil),     // 6: mooring.approval.v1.LinkRequest
+	(*LinkResponse)(nil),    // 7: mooring.approval.v1.LinkResponse
+	(*v1.Error)(nil),        // 8: mooring.plugin.v1.Error
 }
 var file_mooring_approval_v1_approval_proto_depIdxs = []int32{
-	4, // 0: mooring.approval.v1.ApproveResponse.error:type_name -> mooring.plugin.v1.Error
-	4, // 1: mooring.approval.v1.ElicitResponse.error:type_name -> mooring.plugin.v1.Error
-	0, // 2: mooring.approval.v1.ApprovalService.Approve:input_type -> mooring.approval.v1.ApproveRequest
-	2, // 3: mooring.approval.v1.ApprovalService.Elicit:input_type -> mooring.approval.v1.ElicitRequest
-	1, // 4: mooring.approval.v1.ApprovalService.Approve:output_type -> mooring.approval.v1.ApproveResponse
-	3, // 5: mooring.approval.v1.ApprovalService.Elicit:output_type -> mooring.approval.v1.ElicitResponse
-	4, // [4:6] is the sub-list for method output_type
-	2, // [2:4] is the sub-list for method input_type
-	2, // [2:2] is the sub-list for extension type_name
-	2, // [2:2] is the sub-list for extension extendee
-	0, // [0:2] is the sub-list for field type_name
+	8, // 0: mooring.approval.v1.ApproveResponse.error:type_name -> mooring.plugin.v1.Error
+	8, // 1: mooring.approval.v1.ElicitResponse.error:type_name -> mooring.plugin.v1.Error
+	8, // 2: mooring.approval.v1.LinkResponse.error:type_name -> mooring.plugin.v1.Error
+	0, // 3: mooring.approval.v1.ApprovalService.Approve:input_type -> mooring.approval.v1.ApproveRequest
+	2, // 4: mooring.approval.v1.ApprovalService.Elicit:input_type -> mooring.approval.v1.ElicitRequest
+	4, // 5: mooring.approval.v1.ApprovalService.Settle:input_type -> mooring.approval.v1.SettleRequest
+	6, // 6: mooring.approval.v1.ApprovalService.Link:input_type -> mooring.approval.v1.LinkRequest
+	1, // 7: mooring.approval.v1.ApprovalService.Approve:output_type -> mooring.approval.v1.ApproveResponse
+	3, // 8: mooring.approval.v1.ApprovalService.Elicit:output_type -> mooring.approval.v1.ElicitResponse
+	5, // 9: mooring.approval.v1.ApprovalService.Settle:output_type -> mooring.approval.v1.SettleResponse
+	7, // 10: mooring.approval.v1.ApprovalService.Link:output_type -> mooring.approval.v1.LinkResponse
+	7, // [7:11] is the sub-list for method output_type
+	3, // [3:7] is the sub-list for method input_type
+	3, // [3:3] is the sub-list for extension type_name
+	3, // [3:3] is the sub-list for extension extendee
+	0, // [0:3] is the sub-list for field type_name
 }
 
 func init() { file_mooring_approval_v1_approval_proto_init() }
@@ -484,7 +820,7 @@ func file_mooring_approval_v1_approval_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_mooring_approval_v1_approval_proto_rawDesc), len(file_mooring_approval_v1_approval_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   4,
+			NumMessages:   8,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -11,6 +11,7 @@ package approvalv1
 
 import (
 	context "context"
+
 	grpc "google.golang.org/grpc"
 	codes "google.golang.org/grpc/codes"
 	status "google.golang.org/grpc/status"
@@ -24,6 +25,8 @@ const _ = grpc.SupportPackageIsVersion9
 const (
 	ApprovalService_Approve_FullMethodName = "/mooring.approval.v1.ApprovalService/Approve"
 	ApprovalService_Elicit_FullMethodName  = "/mooring.approval.v1.ApprovalService/Elicit"
+	ApprovalService_Settle_FullMethodName  = "/mooring.approval.v1.ApprovalService/Settle"
+	ApprovalService_Link_FullMethodName    = "/mooring.approval.v1.ApprovalService/Link"
 )
 
 // ApprovalServiceClient is the client API for ApprovalService service.
@@ -37,6 +40,11 @@ type ApprovalServiceClient interface {
 	Approve(ctx context.Context, in *ApproveRequest, opts ...grpc.CallOption) (*ApproveResponse, error)
 	// Elicit may answer UNIMPLEMENTED, which declines.
 	Elicit(ctx context.Context, in *ElicitRequest, opts ...grpc.CallOption) (*ElicitResponse, error)
+	// Settle says what became of a question. It follows each Approve and Elicit
+	// that has a question_id, and may answer UNIMPLEMENTED.
+	Settle(ctx context.Context, in *SettleRequest, opts ...grpc.CallOption) (*SettleResponse, error)
+	// Link returns an address that leads to the plugin's questions. It may answer UNIMPLEMENTED.
+	Link(ctx context.Context, in *LinkRequest, opts ...grpc.CallOption) (*LinkResponse, error)
 }
 
 type approvalServiceClient struct {
@@ -67,6 +75,26 @@ func (c *approvalServiceClient) Elicit(ctx context.Context, in *ElicitRequest, o
 	return out, nil
 }
 
+func (c *approvalServiceClient) Settle(ctx context.Context, in *SettleRequest, opts ...grpc.CallOption) (*SettleResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(SettleResponse)
+	err := c.cc.Invoke(ctx, ApprovalService_Settle_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *approvalServiceClient) Link(ctx context.Context, in *LinkRequest, opts ...grpc.CallOption) (*LinkResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(LinkResponse)
+	err := c.cc.Invoke(ctx, ApprovalService_Link_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // ApprovalServiceServer is the server API for ApprovalService service.
 // All implementations must embed UnimplementedApprovalServiceServer
 // for forward compatibility.
@@ -78,6 +106,11 @@ type ApprovalServiceServer interface {
 	Approve(context.Context, *ApproveRequest) (*ApproveResponse, error)
 	// Elicit may answer UNIMPLEMENTED, which declines.
 	Elicit(context.Context, *ElicitRequest) (*ElicitResponse, error)
+	// Settle says what became of a question. It follows each Approve and Elicit
+	// that has a question_id, and may answer UNIMPLEMENTED.
+	Settle(context.Context, *SettleRequest) (*SettleResponse, error)
+	// Link returns an address that leads to the plugin's questions. It may answer UNIMPLEMENTED.
+	Link(context.Context, *LinkRequest) (*LinkResponse, error)
 	mustEmbedUnimplementedApprovalServiceServer()
 }
 
@@ -93,6 +126,12 @@ func (UnimplementedApprovalServiceServer) Approve(context.Context, *ApproveReque
 }
 func (UnimplementedApprovalServiceServer) Elicit(context.Context, *ElicitRequest) (*ElicitResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Elicit not implemented")
+}
+func (UnimplementedApprovalServiceServer) Settle(context.Context, *SettleRequest) (*SettleResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Settle not implemented")
+}
+func (UnimplementedApprovalServiceServer) Link(context.Context, *LinkRequest) (*LinkResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Link not implemented")
 }
 func (UnimplementedApprovalServiceServer) mustEmbedUnimplementedApprovalServiceServer() {}
 func (UnimplementedApprovalServiceServer) testEmbeddedByValue()                         {}
@@ -151,6 +190,42 @@ func _ApprovalService_Elicit_Handler(srv interface{}, ctx context.Context, dec f
 	return interceptor(ctx, in, info, handler)
 }
 
+func _ApprovalService_Settle_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(SettleRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ApprovalServiceServer).Settle(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ApprovalService_Settle_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ApprovalServiceServer).Settle(ctx, req.(*SettleRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ApprovalService_Link_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(LinkRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ApprovalServiceServer).Link(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ApprovalService_Link_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ApprovalServiceServer).Link(ctx, req.(*LinkRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // ApprovalService_ServiceDesc is the grpc.ServiceDesc for ApprovalService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -165,6 +240,14 @@ var ApprovalService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "Elicit",
 			Handler:    _ApprovalService_Elicit_Handler,
+		},
+		{
+			MethodName: "Settle",
+			Handler:    _ApprovalService_Settle_Handler,
+		},
+		{
+			MethodName: "Link",
+			Handler:    _ApprovalService_Link_Handler,
 		},
 	},
 	Streams:  []grpc.StreamDesc{},

@@ -10,12 +10,14 @@
 package policyv1
 
 import (
-	v1 "github.com/mooring/mooring/sdk/proto/mooring/plugin/v1"
-	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
-	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
+
+	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
+	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
+
+	v1 "github.com/mooring/mooring/sdk/proto/mooring/plugin/v1"
 )
 
 const (
@@ -98,7 +100,13 @@ type Call struct {
 	// Nothing will be sent, whatever the verdict.
 	DryRun bool `protobuf:"varint,11,opt,name=dry_run,json=dryRun,proto3" json:"dry_run,omitempty"`
 	// As in the audit log. The same when the call and its result are checked, and empty in a dry run.
-	Id            string `protobuf:"bytes,12,opt,name=id,proto3" json:"id,omitempty"`
+	Id string `protobuf:"bytes,12,opt,name=id,proto3" json:"id,omitempty"`
+	// The readable name of the subject, or empty.
+	SubjectName string `protobuf:"bytes,13,opt,name=subject_name,json=subjectName,proto3" json:"subject_name,omitempty"`
+	// A JSON object of what is known of the subject, or empty.
+	Claims []byte `protobuf:"bytes,14,opt,name=claims,proto3" json:"claims,omitempty"`
+	// The name that the agent gives itself, or empty.
+	Client        string `protobuf:"bytes,15,opt,name=client,proto3" json:"client,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -213,6 +221,27 @@ func (x *Call) GetDryRun() bool {
 func (x *Call) GetId() string {
 	if x != nil {
 		return x.Id
+	}
+	return ""
+}
+
+func (x *Call) GetSubjectName() string {
+	if x != nil {
+		return x.SubjectName
+	}
+	return ""
+}
+
+func (x *Call) GetClaims() []byte {
+	if x != nil {
+		return x.Claims
+	}
+	return nil
+}
+
+func (x *Call) GetClient() string {
+	if x != nil {
+		return x.Client
 	}
 	return ""
 }
@@ -500,7 +529,7 @@ var File_mooring_policy_v1_policy_proto protoreflect.FileDescriptor
 
 const file_mooring_policy_v1_policy_proto_rawDesc = "" +
 	"\n" +
-	"\x1emooring/policy/v1/policy.proto\x12\x11mooring.policy.v1\x1a\x1emooring/plugin/v1/plugin.proto\"\xb4\x02\n" +
+	"\x1emooring/policy/v1/policy.proto\x12\x11mooring.policy.v1\x1a\x1emooring/plugin/v1/plugin.proto\"\x87\x03\n" +
 	"\x04Call\x12\x16\n" +
 	"\x06caller\x18\x01 \x01(\tR\x06caller\x12\x18\n" +
 	"\asubject\x18\x02 \x01(\tR\asubject\x12\x18\n" +
@@ -515,7 +544,10 @@ const file_mooring_policy_v1_policy_proto_rawDesc = "" +
 	"\targuments\x18\n" +
 	" \x01(\fR\targuments\x12\x17\n" +
 	"\adry_run\x18\v \x01(\bR\x06dryRun\x12\x0e\n" +
-	"\x02id\x18\f \x01(\tR\x02id\"v\n" +
+	"\x02id\x18\f \x01(\tR\x02id\x12!\n" +
+	"\fsubject_name\x18\r \x01(\tR\vsubjectName\x12\x16\n" +
+	"\x06claims\x18\x0e \x01(\fR\x06claims\x12\x16\n" +
+	"\x06client\x18\x0f \x01(\tR\x06client\"v\n" +
 	"\aVerdict\x121\n" +
 	"\x06action\x18\x01 \x01(\x0e2\x19.mooring.policy.v1.ActionR\x06action\x12\x16\n" +
 	"\x06reason\x18\x02 \x01(\tR\x06reason\x12 \n" +
