@@ -3,9 +3,11 @@
 package agents_test
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
+	"strings"
 )
 
 // messages is Anthropic's Messages API.
@@ -31,17 +33,24 @@ var messages = api{
 		}
 		return request.Tools, results, err
 	},
-	write: func(w io.Writer, c *call) {
-		id, block, delta, reason := "last", `"type":"text","text":""`, `"type":"text_delta","text":`+quoted(lastWords), "end_turn"
-		if c != nil {
-			id, reason = c.id, "tool_use"
-			block = fmt.Sprintf(`"type":"tool_use","id":%q,"name":%q,"input":{}`, c.id, c.Name)
-			delta = `"type":"input_json_delta","partial_json":` + quoted(c.input)
+	write: func(w io.Writer, calls []call) {
+		id, reason := "last", "end_turn"
+		if calls != nil {
+			id, reason = calls[0].id, "tool_use"
 		}
 		event(w, "message_start", `,"message":{"id":"msg_`+id+`","type":"message","role":"assistant","model":"mock","content":[],"usage":{"input_tokens":1,"output_tokens":1}}`)
-		event(w, "content_block_start", `,"index":0,"content_block":{`+block+`}`)
-		event(w, "content_block_delta", `,"index":0,"delta":{`+delta+`}`)
-		event(w, "content_block_stop", `,"index":0`)
+		block := func(index int, start, delta string) {
+			event(w, "content_block_start", fmt.Sprintf(`,"index":%d,"content_block":{%s}`, index, start))
+			event(w, "content_block_delta", fmt.Sprintf(`,"index":%d,"delta":{%s}`, index, delta))
+			event(w, "content_block_stop", fmt.Sprintf(`,"index":%d`, index))
+		}
+		if calls == nil {
+			block(0, `"type":"text","text":""`, `"type":"text_delta","text":`+quoted(lastWords))
+		}
+		for i, c := range calls {
+			start := fmt.Sprintf(`"type":"tool_use","id":%q,"name":%q,"input":{}`, c.id, c.Name)
+			block(i, start, `"type":"input_json_delta","partial_json":`+quoted(c.input))
+		}
 		event(w, "message_delta", `,"delta":{"stop_reason":"`+reason+`"},"usage":{"output_tokens":1}`)
 		event(w, "message_stop", "")
 	},
@@ -77,13 +86,15 @@ var responses = api{
 		}
 		return offers, results, err
 	},
-	write: func(w io.Writer, c *call) {
-		item := `"type":"message","role":"assistant","content":[{"type":"output_text","text":` + quoted(lastWords) + `}]`
-		if c != nil {
-			item = fmt.Sprintf(`"type":"function_call","call_id":%q,"namespace":%q,"name":%q,"arguments":%s`, c.id, c.Namespace, c.Name, quoted(c.input))
-		}
+	write: func(w io.Writer, calls []call) {
 		event(w, "response.created", `,"response":{"id":"response"}`)
-		event(w, "response.output_item.done", `,"item":{`+item+`}`)
+		item := func(members string) { event(w, "response.output_item.done", `,"item":{`+members+`}`) }
+		if calls == nil {
+			item(`"type":"message","role":"assistant","content":[{"type":"output_text","text":` + quoted(lastWords) + `}]`)
+		}
+		for _, c := range calls {
+			item(fmt.Sprintf(`"type":"function_call","call_id":%q,"namespace":%q,"name":%q,"arguments":%s`, c.id, c.Namespace, c.Name, quoted(c.input)))
+		}
 		event(w, "response.completed", `,"response":{"id":"response"}`)
 	},
 }
@@ -113,11 +124,12 @@ var generateContent = api{
 		}
 		return offers, results, err
 	},
-	write: func(w io.Writer, c *call) {
-		part := `"text":` + quoted(lastWords)
-		if c != nil {
-			part = fmt.Sprintf(`"functionCall":{"id":%q,"name":%q,"args":%s}`, c.id, c.Name, c.input)
+	write: func(w io.Writer, calls []call) {
+		var parts []string
+		for _, c := range calls {
+			parts = append(parts, fmt.Sprintf(`{"functionCall":{"id":%q,"name":%q,"args":%s}}`, c.id, c.Name, c.input))
 		}
-		fmt.Fprintf(w, `data: {"candidates":[{"content":{"role":"model","parts":[{%s}]},"finishReason":"STOP"}]}`+"\n\n", part)
+		all := cmp.Or(strings.Join(parts, ","), `{"text":`+quoted(lastWords)+`}`)
+		fmt.Fprintf(w, `data: {"candidates":[{"content":{"role":"model","parts":[%s]},"finishReason":"STOP"}]}`+"\n\n", all)
 	},
 }

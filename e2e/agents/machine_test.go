@@ -33,6 +33,8 @@ type machine struct {
 	env           []string
 	// words are what furnish fills in.
 	words map[string]string
+	// terminals counts those that have been opened.
+	terminals int
 }
 
 func abs(path string) string {

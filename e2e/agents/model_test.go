@@ -41,8 +41,8 @@ type api struct {
 	path string
 	// read returns a request's tools, and the results of the calls so far.
 	read func(body []byte) (offers []offer, results []string, err error)
-	// write streams a call, or lastWords if that is nil.
-	write func(io.Writer, *call)
+	// write streams some calls, or lastWords if there are none.
+	write func(io.Writer, []call)
 }
 
 // A model takes its steps in order, one for each request that offers it tools.
@@ -50,6 +50,8 @@ type model struct {
 	url string
 	t   *testing.T
 	api api
+	// atOnce makes it take all its steps in one response.
+	atOnce bool
 
 	mu      sync.Mutex
 	steps   []step
@@ -87,23 +89,23 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 // next returns nil after the last step, and for a side request, such as one for a title.
-func (m *model) next(request []byte, offers []offer, results []string) *call {
+func (m *model) next(request []byte, offers []offer, results []string) (calls []call) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if len(offers) == 0 || len(results) < len(m.results) {
 		return nil
 	}
 	m.request, m.results = request, results
-	if len(results) >= len(m.steps) {
-		return nil
+	for i := len(results); i < len(m.steps) && (m.atOnce || calls == nil); i++ {
+		step := m.steps[i]
+		found := describing(offers, step.tool)
+		if len(found) != 1 {
+			m.t.Errorf("the model is offered %s %d times, want once", step.tool, len(found))
+			return nil
+		}
+		calls = append(calls, call{found[0], fmt.Sprint("call_", i), cmp.Or(step.input, quoted(arguments{step.text}))})
 	}
-	step := m.steps[len(results)]
-	found := describing(offers, step.tool)
-	if len(found) != 1 {
-		m.t.Errorf("the model is offered %s %d times, want once", step.tool, len(found))
-		return nil
-	}
-	return &call{found[0], fmt.Sprint("call_", len(results)), cmp.Or(step.input, quoted(arguments{step.text}))}
+	return calls
 }
 
 func describing(offers []offer, tool string) []offer {

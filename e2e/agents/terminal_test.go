@@ -3,6 +3,7 @@
 package agents_test
 
 import (
+	"fmt"
 	"os"
 	"strings"
 	"time"
@@ -15,11 +16,15 @@ import (
 const pollInterval = 50 * time.Millisecond
 
 // A terminal is a tmux of the test's own, with an agent in it.
-type terminal struct{ *machine }
+type terminal struct {
+	*machine
+	socket string
+}
 
 // open starts a command in the project. The screen stays when that ends.
 func (m *machine) open(command ...string) *terminal {
-	term := &terminal{machine: m}
+	m.terminals++
+	term := &terminal{m, fmt.Sprint(m.root, "/tmux", m.terminals)}
 	term.tmux(append([]string{
 		"-f", os.DevNull, "new-session", "-d", "-x", "200", "-y", "60",
 		"sh", "-c", `"$@"; echo "It ended with status $?."; exec cat`, "sh",
@@ -34,7 +39,7 @@ func (m *machine) open(command ...string) *terminal {
 
 func (term *terminal) tmux(args ...string) string {
 	term.t.Helper()
-	return term.run(term.project, "tmux", append([]string{"-S", term.root + "/tmux"}, args...)...)
+	return term.run(term.project, "tmux", append([]string{"-S", term.socket}, args...)...)
 }
 
 func (term *terminal) screen() string {
