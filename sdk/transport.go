@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/tls"
 	"net/http"
+	"os"
 )
 
 // A Transport moves JSON-RPC frames between the host and a server. It needs no
@@ -48,7 +49,7 @@ type Link struct {
 	ClientCertificate func(ctx context.Context) (tls.Certificate, error)
 }
 
-// A Conn is a connection to one server. It may also be a [TraitsConn].
+// A Conn is a connection to one server. It may also be a [TraitsConn] and a [PipeConn].
 type Conn interface {
 	// Read returns the next message, which the caller then owns. It is called
 	// from one goroutine. Any error but an [OversizeError] ends the connection.
@@ -71,6 +72,19 @@ type TraitsConn interface {
 	Conn
 	// Traits is called once, after Connect.
 	Traits() Traits
+}
+
+// A PipeConn is a [Conn] whose messages are lines of JSON in two pipes or sockets. Where it can, the host takes those
+// over, which spares each message its way through the plugin. The host then applies the limits, and logs the lines
+// that are no messages. Elsewhere, as on Windows, Read and Write are used.
+type PipeConn interface {
+	Conn
+	// Pipes is called at most once, before any Read or Write. If it returns files, neither of those is ever called,
+	// and the caller closes the files. Leave no other copy of them open. To decline, return nil for both.
+	Pipes() (fromServer, toServer *os.File)
+	// Wait is then called in place of Read. It returns why the server has ended, or else the error of ctx.
+	// A connection that only its pipes can end waits for ctx.
+	Wait(ctx context.Context) error
 }
 
 // Traits tell the host how a connection behaves. The zero value is a plain

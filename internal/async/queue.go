@@ -67,7 +67,7 @@ func (q *Queue[T]) Drain(ctx context.Context, consume func(T)) {
 		case <-ctx.Done():
 			return
 		}
-		for value, ok := q.pop(); ok; value, ok = q.pop() {
+		for value, ok := q.Pop(); ok; value, ok = q.Pop() {
 			consume(value)
 		}
 	}
@@ -110,7 +110,8 @@ func (q *Queue[T]) pause(ctx context.Context, resume func()) bool {
 	return empty
 }
 
-func (q *Queue[T]) pop() (value T, ok bool) {
+// Pop takes the first value, for a consumer that never waits.
+func (q *Queue[T]) Pop() (value T, ok bool) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	first := q.ring.next

@@ -13,7 +13,7 @@ type lastLines struct {
 	count int
 }
 
-func (l *lastLines) add(line []byte) {
+func (l *lastLines) add(line string) {
 	const longest = 1 << 10
 	if len(line) > 0 {
 		slot := &l.lines[l.count%len(l.lines)]

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"sync/atomic"
 	"time"
 
 	"github.com/mooring/mooring/sdk"
@@ -28,6 +29,8 @@ type process struct {
 	group          group
 	stdin          *os.File
 	stdout, stderr *output
+	// stdinIsGone is set once stdin has been closed at the server's exit, or has another owner.
+	stdinIsGone atomic.Bool
 
 	exited chan struct{} // closed once status is set
 	status error
@@ -106,12 +109,17 @@ func (p *process) supervise(cmd *exec.Cmd, wait func() error) {
 	default:
 		p.status = fmt.Errorf("the server exited on %s", cmd.ProcessState)
 	}
-	closeAll(p.stdin) // or a descendant might take a frame
+	if p.releaseStdin() {
+		closeAll(p.stdin) // or a descendant might take a frame
+	}
 	close(p.exited)
 	p.group.sweep()
 	p.stdout.expectEnd()
 	p.stderr.expectEnd()
 }
+
+// releaseStdin reports true to the one caller who may close stdin or pass it on.
+func (p *process) releaseStdin() bool { return !p.stdinIsGone.Swap(true) }
 
 // stop asks the server to leave, ever less politely.
 func (p *process) stop() {

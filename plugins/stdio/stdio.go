@@ -1,16 +1,16 @@
 // Package stdio is the transport plugin that runs a server as a child process
-// and exchanges lines of JSON with it. It has no settings.
+// and exchanges lines of JSON with it. Where the host can take the child's pipes, it does that itself.
 package stdio
 
 import (
 	"context"
 	"errors"
 	"io"
+	"os"
 	"runtime"
 	"sync"
 	"time"
 
-	"github.com/mooring/mooring/plugins/internal/pace"
 	"github.com/mooring/mooring/sdk"
 	"github.com/mooring/mooring/sdk/lines"
 	"github.com/mooring/mooring/sdk/serve"
@@ -34,11 +34,13 @@ const (
 	drainWait = 250 * time.Millisecond
 )
 
-type transport struct{}
+type transport struct {
+	Relay bool `json:"relay,omitempty" jsonschema:"Pass each message through the plugin, as on Windows, and do not give the host the server's pipes"`
+}
 
 func (*transport) Confines() bool { return true }
 
-func (*transport) Connect(ctx context.Context, link *sdk.Link) (sdk.Conn, error) {
+func (t *transport) Connect(ctx context.Context, link *sdk.Link) (sdk.Conn, error) {
 	if link.Server.Command == nil {
 		return nil, errors.New("the stdio transport needs a command")
 	}
@@ -46,12 +48,11 @@ func (*transport) Connect(ctx context.Context, link *sdk.Link) (sdk.Conn, error)
 	if err != nil {
 		return nil, err
 	}
-	paced := pace.NewReader(child.stdout, link.MaxMessageBytes)
 	c := &conn{
 		link:    link,
 		child:   child,
-		paced:   paced,
-		stdout:  newLineReader(paced, link.MaxMessageBytes),
+		relays:  t.Relay,
+		stdout:  lines.NewMessages(child.stdout, link.MaxMessageBytes, link.Log),
 		stdin:   newInput(),
 		closing: make(chan struct{}),
 		drained: make(chan struct{}),
@@ -61,17 +62,13 @@ func (*transport) Connect(ctx context.Context, link *sdk.Link) (sdk.Conn, error)
 	return c, nil
 }
 
-func newLineReader(src io.Reader, limit int) *lines.Reader {
-	r := lines.NewReader(src, max(limit, lines.HeadBytes))
-	r.TailBytes = loggedTail
-	return r
-}
+var _ sdk.PipeConn = (*conn)(nil)
 
 type conn struct {
 	link      *sdk.Link
 	child     *process
-	paced     *pace.Reader // what stdout reads from
-	stdout    *lines.Reader
+	relays    bool
+	stdout    *lines.Messages
 	stdin     *input
 	feeding   sync.WaitGroup
 	closing   chan struct{}
@@ -86,35 +83,42 @@ func (c *conn) Traits() sdk.Traits {
 
 func (c *conn) Read(ctx context.Context) ([]byte, error) {
 	defer context.AfterFunc(ctx, c.child.stdout.close)()
-	for {
-		line, err := c.stdout.Next()
-		noise, frame := splitFrame(line)
-		if frame == nil {
-			c.log(noise, line.Tail)
-		} else {
-			c.log(noise, nil)
-		}
-		switch {
-		case frame == nil && err == nil:
-		case frame == nil:
-			return nil, c.explainEnd(ctx)
-		case line.Cut() || len(frame) > c.link.MaxMessageBytes:
-			return nil, oversize(frame, line.Tail)
-		default:
-			c.paced.FoundMessage()
-			return frame, nil
-		}
+	frame, err := c.stdout.Next()
+	if _, isOversize := errors.AsType[*sdk.OversizeError](err); err != nil && !isOversize {
+		err = c.explainEnd(ctx)
+	}
+	return frame, err
+}
+
+func (c *conn) Pipes() (fromServer, toServer *os.File) {
+	if c.relays || !c.child.releaseStdin() {
+		return nil, nil
+	}
+	return c.child.stdout.file, c.child.stdin
+}
+
+func (c *conn) Wait(ctx context.Context) error {
+	select {
+	case <-c.child.exited:
+		return c.exitStatus()
+	case <-ctx.Done():
+		return ctx.Err()
 	}
 }
 
-// explainEnd says why a pipe ended, once the server's last words are logged.
+// exitStatus is for a server that has exited. It returns once the server's last words are logged.
+func (c *conn) exitStatus() error {
+	<-c.drained
+	return withAdvice(c.child.status, c.lastLines.missingCredentials(c.link.Server.Command.Env))
+}
+
+// explainEnd says why a pipe ended.
 func (c *conn) explainEnd(ctx context.Context) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
 	if closedWithin(c.child.exited, statusWait) {
-		<-c.drained
-		return withAdvice(c.child.status, c.lastLines.missingCredentials(c.link.Server.Command.Env))
+		return c.exitStatus()
 	} else if closed(c.stdin.stopped) {
 		return errors.New("the server closed its stdin")
 	}
@@ -130,21 +134,11 @@ func (c *conn) feedStdin() {
 
 func (c *conn) drainStderr() {
 	defer close(c.drained)
-	stderr := newLineReader(pace.NewReader(c.child.stderr, 0), 0)
-	for {
-		line, err := stderr.Next()
-		c.lastLines.add(line.Text)
-		c.log(line.Text, line.Tail)
-		if err != nil {
-			return
+	lines.Log(c.child.stderr, func(line string) {
+		if c.lastLines.add(line); c.link.Log != nil {
+			c.link.Log(line)
 		}
-	}
-}
-
-func (c *conn) log(text, tail []byte) {
-	if line := logLine(text, tail); line != "" && c.link.Log != nil {
-		c.link.Log(line)
-	}
+	})
 }
 
 func (c *conn) Write(ctx context.Context, frame sdk.Frame) error {

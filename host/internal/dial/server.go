@@ -147,7 +147,7 @@ func (d *Server) open(ctx context.Context, c resolve.Connection, login sdk.Login
 		plugin.Release()
 		return nil, err
 	}
-	opts.Conn, opts.Plugin = plugin.Process.Conn, plugin.Process
+	opts.Conn, opts.Plugin, opts.PipeSocket = plugin.Process.Conn, plugin.Process, plugin.Process.NewSocketPath()
 	opts.Settings, opts.Release = plugin.Settings, plugin.Release
 	if dir, err := d.Dialer.StateDir(); err == nil {
 		opts.Server = plugin.For(c.Server, dir)

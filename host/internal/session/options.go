@@ -29,6 +29,8 @@ type Options struct {
 	Server          sdk.Server
 	Settings        json.RawMessage
 	MaxMessageBytes int
+	// PipeSocket is that of [wire.Dial].
+	PipeSocket string
 	// ConnectTimeout is what the caller allows Open, of which the probe may take half.
 	ConnectTimeout time.Duration
 	// Protocol is the revision to use. Empty means that the server is probed.

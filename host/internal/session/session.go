@@ -54,7 +54,7 @@ func Open(ctx context.Context, opts Options, login sdk.LoginUI) (*Session, error
 	auth := &authorizer{conn: s.conn, ledger: s.ledger}
 	auth.opener.Store(&request{ctx: ctx, caller: opener})
 	dial := wire.Dial{
-		Server: opts.Server, Settings: opts.Settings, MaxMessageBytes: opts.MaxMessageBytes,
+		Server: opts.Server, Settings: opts.Settings, MaxMessageBytes: opts.MaxMessageBytes, PipeSocket: opts.PipeSocket,
 		Message: s.receive, Done: s.requests.done, Log: s.conn.log, Contact: s.conn.contact, Signer: opts.Signer,
 	}
 	if opts.Authorize != nil {

@@ -2,9 +2,11 @@ package contract
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -43,6 +45,9 @@ func connect(ctx context.Context, s Subject, d wire.Dial) (c *client, err error)
 	d.Server, d.Settings = s.Server, s.Settings
 	d.Message, d.Log = c.receive, func(string) {}
 	d.Done = c.end
+	if s.socketDir != "" {
+		d.PipeSocket = filepath.Join(s.socketDir, rand.Text()[:6])
+	}
 	c.stream, err = wire.Connect(ctx, s.Conn, d)
 	return c, err
 }

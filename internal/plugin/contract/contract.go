@@ -47,6 +47,9 @@ type Subject struct {
 	Settings json.RawMessage
 	// Server is zero if none was given.
 	Server sdk.Server
+
+	// socketDir, if set, is where a transport may hand over a server's pipes.
+	socketDir string
 }
 
 // A Check is one promise of a contract.
@@ -90,20 +93,20 @@ func (c Check) Run(ctx context.Context, s Subject) error {
 	if s.Server.Name == "" {
 		s.Server.Name = "contract"
 	}
-	if s.Server.StateDir == "" {
-		dir, err := folders.Temp()
-		if err == nil {
-			dir, err = os.MkdirTemp(dir, "mooring-contract")
-		}
-		if err != nil {
-			return err
-		}
-		defer os.RemoveAll(dir)
+	dir, err := folders.Temp()
+	if err == nil {
+		dir, err = os.MkdirTemp(dir, "mooring")
+	}
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	if s.socketDir = dir; s.Server.StateDir == "" {
 		s.Server.StateDir = filepath.Join(dir, "state") // The plugin must create it.
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, checkTimeout, errNoAnswer)
 	defer cancel()
-	err := c.run(ctx, s)
+	err = c.run(ctx, s)
 	if errors.Is(err, errors.ErrUnsupported) {
 		return fmt.Errorf("it lists the %s contract, but lacks a method that this needs", s.Contract.Kind)
 	}

@@ -38,21 +38,33 @@ func (s Subject) hasNoServer() bool {
 	return s.Server.URL == "" && s.Server.Command == nil && string(s.Settings) == "{}"
 }
 
-// sessionCheck runs on a connection that has been through MCP's handshake.
+// sessionCheck runs on a connection that has been through MCP's handshake. If the transport hands over the server's
+// pipes, the check runs again without that, since not every host can take them.
 func sessionCheck(name string, limit int, run func(context.Context, Subject, *client) error) Check {
 	return Check{name, func(ctx context.Context, s Subject) error {
 		if s.hasNoServer() {
 			return ErrNeedsServer
 		}
-		c, err := connect(ctx, s, wire.Dial{MaxMessageBytes: limit})
-		if err != nil {
-			return err
+		try := func() (wasPiped bool, _ error) {
+			c, err := connect(ctx, s, wire.Dial{MaxMessageBytes: limit})
+			if err != nil {
+				return false, err
+			}
+			defer c.stream.Close()
+			if err = c.handshake(ctx); err == nil {
+				err = run(ctx, s, c)
+			}
+			return c.stream.IsPiped(), err
 		}
-		defer c.stream.Close()
-		if err := c.handshake(ctx); err != nil {
+		switch wasPiped, err := try(); {
+		case !wasPiped:
 			return err
+		case err != nil:
+			return fmt.Errorf("through the pipes that it has handed over: %w", err)
 		}
-		return run(ctx, s, c)
+		s.socketDir = ""
+		_, err := try()
+		return err
 	}}
 }
 

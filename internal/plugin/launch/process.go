@@ -6,8 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
+	"path/filepath"
 	"runtime"
+	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
@@ -79,6 +82,7 @@ type Process struct {
 	child    *child
 	redactor *redact.Redactor
 	stopped  chan struct{}
+	sockets  atomic.Uint64
 
 	mu     sync.Mutex
 	groups map[int]bool
@@ -224,6 +228,11 @@ func (p *Process) Adopt(group int) (disown func(closed bool)) {
 		}
 		delete(p.groups, group)
 	}
+}
+
+// NewSocketPath returns a free path in the private folder of the plugin's sockets.
+func (p *Process) NewSocketPath() string {
+	return filepath.Join(p.child.socketDir, strconv.FormatUint(p.sockets.Add(1), 36))
 }
 
 // Exited reports whether the process is gone.

@@ -52,9 +52,9 @@ func newBacklog[T any](maxMessageBytes int, full string) *backlog[T] {
 	}
 }
 
-// add queues a value that carries frame, or fails with [sdk.ErrNotDelivered].
-func (b *backlog[T]) add(frame *pb.Send, value T) error {
-	held := heldFrame[T]{value: value, room: &b.large, bytes: sizeOf(frame)}
+// add queues a value that carries a frame, or fails with [sdk.ErrNotDelivered].
+func (b *backlog[T]) add(exchange uint64, size int, value T) error {
+	held := heldFrame[T]{value: value, room: &b.large, bytes: size}
 	if held.bytes <= smallFrame {
 		held.room = &b.small
 	}
@@ -66,7 +66,7 @@ func (b *backlog[T]) add(frame *pb.Send, value T) error {
 	}
 	held.room.used += held.bytes
 	held.entry = b.queue.Push(value)
-	b.frames[frame.GetExchange()] = held
+	b.frames[exchange] = held
 	return nil
 }
 
@@ -85,6 +85,9 @@ func (b *backlog[T]) addControl(value T) { b.queue.Push(value) }
 func (b *backlog[T]) serve(ctx context.Context, consume func(T)) (wait func()) {
 	return b.queue.Serve(ctx, consume)
 }
+
+// take is [async.Queue.Pop].
+func (b *backlog[T]) take() (T, bool) { return b.queue.Pop() }
 
 // release frees a frame's room, and returns its value if it had any. withdrawn
 // means that it was still waiting, and will not be consumed.

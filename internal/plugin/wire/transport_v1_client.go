@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"google.golang.org/grpc"
@@ -22,11 +23,13 @@ const closeTimeout = 4500 * time.Millisecond
 var ErrClosed = errors.New("the connection was closed")
 
 // Dial says which server to connect to, and who hears from it. Message, Done,
-// Log and Contact are called in order from one goroutine, and must not block.
+// Log and Contact are called in order and one at a time, and must not block.
 type Dial struct {
 	Server          sdk.Server
 	Settings        json.RawMessage
 	MaxMessageBytes int
+	// PipeSocket, if set, is a free path at which the plugin may hand over the server's pipes.
+	PipeSocket string
 
 	Message func(exchange uint64, payload []byte)
 	Done    func(exchange uint64, err error)
@@ -43,6 +46,35 @@ type Dial struct {
 	Signer Signer
 }
 
+// oneAtATime returns d with callbacks that several goroutines may call.
+func (d Dial) oneAtATime() Dial {
+	var mu sync.Mutex
+	given := d
+	d.Message = func(exchange uint64, payload []byte) {
+		mu.Lock()
+		defer mu.Unlock()
+		given.Message(exchange, payload)
+	}
+	d.Done = func(exchange uint64, err error) {
+		mu.Lock()
+		defer mu.Unlock()
+		given.Done(exchange, err)
+	}
+	d.Log = func(line string) {
+		mu.Lock()
+		defer mu.Unlock()
+		given.Log(line)
+	}
+	d.Contact = func(contact sdk.Contact) {
+		mu.Lock()
+		defer mu.Unlock()
+		if given.Contact != nil {
+			given.Contact(contact)
+		}
+	}
+	return d
+}
+
 // Stream is the host's end of one connection. Its methods may be called concurrently.
 type Stream struct {
 	traits sdk.Traits
@@ -52,6 +84,10 @@ type Stream struct {
 	grpc    pb.TransportService_ConnectClient
 	sending sync.Mutex
 	closed  bool
+	// pipes is nil while the frames go through gRPC. It is set before opened is closed, with sending held.
+	pipes *pipes
+	// ending is why the host has ended its side, once it has.
+	ending atomic.Pointer[error]
 
 	cancel context.CancelFunc
 	opened chan struct{}
@@ -61,6 +97,9 @@ type Stream struct {
 
 // Connect opens a connection through a transport plugin. ctx bounds only the opening.
 func Connect(ctx context.Context, conn grpc.ClientConnInterface, d Dial) (*Stream, error) {
+	if !canPassPipes {
+		d.PipeSocket = ""
+	}
 	life, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	ended, end := context.WithCancel(context.Background())
 	s := &Stream{
@@ -76,6 +115,7 @@ func Connect(ctx context.Context, conn grpc.ClientConnInterface, d Dial) (*Strea
 		MaxMessageBytes: int64(d.MaxMessageBytes),
 		HasAuth:         d.Authorize != nil,
 		HasSigner:       d.Signer != nil,
+		PipeSocket:      d.PipeSocket,
 	}}})
 	go func() {
 		defer end()
@@ -114,28 +154,36 @@ func (s *Stream) run(ctx context.Context, conn grpc.ClientConnInterface, d Dial)
 	})()
 	defer s.cancel()
 
-	var opened sync.Once
-	for {
+	listener, serverEnded := d, false
+	defer func() {
+		if s.pipes != nil {
+			s.pipes.close(serverEnded)
+		}
+	}()
+	for isOpen := false; ; {
 		response, err := stream.Recv()
 		if errors.Is(err, io.EOF) {
-			return ErrClosed
+			return *cmp.Or(s.ending.Load(), &ErrClosed)
 		} else if err != nil {
 			return rpcError(ctx, err)
 		}
 		switch event := response.GetEvent().(type) {
 		case *pb.ConnectResponse_Message:
 			if m := event.Message; len(m.GetPayload()) > d.MaxMessageBytes {
-				d.Done(m.GetExchange(), oversize(m.GetPayload()))
+				listener.Done(m.GetExchange(), oversize(m.GetPayload()))
 			} else {
-				d.Message(m.GetExchange(), m.GetPayload())
+				listener.Message(m.GetExchange(), m.GetPayload())
 			}
 		case *pb.ConnectResponse_Done:
-			d.Done(event.Done.GetExchange(), errorFromProto(event.Done.GetError()))
+			listener.Done(event.Done.GetExchange(), errorFromProto(event.Done.GetError()))
 		case *pb.ConnectResponse_Log:
-			d.Log(string(event.Log.GetLine()))
+			listener.Log(string(event.Log.GetLine()))
 		case *pb.ConnectResponse_Contact:
-			if d.Contact != nil {
-				d.Contact(sdk.Contact{Host: event.Contact.GetHost(), Refused: event.Contact.GetRefused()})
+			if listener.Contact != nil {
+				listener.Contact(sdk.Contact{Host: event.Contact.GetHost(), Refused: event.Contact.GetRefused()})
+			}
+			if id := event.Contact.GetId(); id != 0 {
+				s.acknowledge(id)
 			}
 		case *pb.ConnectResponse_AuthRequest:
 			wg.Go(func() { s.authorize(ctx, d, event.AuthRequest) })
@@ -144,14 +192,43 @@ func (s *Stream) run(ctx context.Context, conn grpc.ClientConnInterface, d Dial)
 		case *pb.ConnectResponse_SignerRequest:
 			wg.Go(func() { s.sign(ctx, d.Signer, event.SignerRequest) })
 		case *pb.ConnectResponse_Opened:
-			opened.Do(func() {
-				s.traits = traitsFromProto(event.Opened)
-				close(s.opened)
-			})
+			if isOpen {
+				continue
+			}
+			if isOpen = true; event.Opened.GetOffersPipes() {
+				listener = d.oneAtATime()
+				if err := s.takePipes(ctx, listener); err != nil {
+					return err
+				}
+			}
+			s.traits = traitsFromProto(event.Opened)
+			close(s.opened)
 		case *pb.ConnectResponse_Closed:
+			// A server that ends because the host has closed its pipe has not failed.
+			if ending := s.ending.Load(); s.pipes != nil && ending != nil && errors.Is(*ending, ErrClosed) {
+				return ErrClosed
+			}
+			serverEnded = true
 			return cmp.Or(errorFromProto(event.Closed.GetError()), ErrClosed)
 		}
 	}
+}
+
+func (s *Stream) takePipes(ctx context.Context, d Dial) error {
+	broken := func(cause error) {
+		timer := time.AfterFunc(reasonWait, func() { s.end(cause) })
+		s.AfterEnd(func() { timer.Stop() })
+	}
+	taken, err := openPipes(ctx, d, broken)
+	if err != nil {
+		return err
+	}
+	s.sending.Lock()
+	defer s.sending.Unlock()
+	if s.pipes = taken; s.closed {
+		taken.toServer.close(0)
+	}
+	return nil
 }
 
 // write ignores a failure, which Recv meets too and reports.
@@ -160,6 +237,9 @@ func (s *Stream) write(request *pb.ConnectRequest) {
 	case s.closed:
 	case request == nil:
 		s.closed = true
+		if s.pipes != nil {
+			s.pipes.toServer.close(flushTimeout)
+		}
 		_ = s.grpc.CloseSend()
 	default:
 		_ = s.grpc.Send(request)
@@ -191,7 +271,11 @@ func (s *Stream) observe(ctx context.Context, d Dial, o *pb.Observed) {
 	if d.Observe != nil {
 		d.Observe(ctx, responseFromProto(o.GetResponse()))
 	}
-	s.out.addControl(&pb.ConnectRequest{Event: &pb.ConnectRequest_AuthReply{AuthReply: &pb.AuthReply{Id: o.GetId()}}})
+	s.acknowledge(o.GetId())
+}
+
+func (s *Stream) acknowledge(id uint64) {
+	s.out.addControl(&pb.ConnectRequest{Event: &pb.ConnectRequest_AuthReply{AuthReply: &pb.AuthReply{Id: id}}})
 }
 
 func (s *Stream) sign(ctx context.Context, signer Signer, r *pb.SignerRequest) {
@@ -212,17 +296,25 @@ func (s *Stream) sign(ctx context.Context, signer Signer, r *pb.SignerRequest) {
 // Traits returns what the plugin said of the connection.
 func (s *Stream) Traits() sdk.Traits { return s.traits }
 
+// IsPiped reports whether the frames go straight through the server's pipes.
+func (s *Stream) IsPiped() bool { return s.pipes != nil }
+
 // Send queues a frame, and never blocks. Its Reply is not used. If there is no room
 // for it, it fails with [sdk.ErrNotDelivered]: here, or later through Done.
 func (s *Stream) Send(exchange uint64, f sdk.Frame) error {
+	if s.pipes != nil {
+		return s.pipes.send(exchange, f, false)
+	}
 	request := sendRequest(exchange, f)
-	return s.out.add(request.GetSend(), request)
+	return s.out.add(exchange, sizeOf(request.GetSend()), request)
 }
 
 // SendFirst is Send for a caller who knows that the plugin has taken every earlier
 // frame. gRPC then has room for this one, so no other goroutine need be woken.
 func (s *Stream) SendFirst(exchange uint64, f sdk.Frame) error {
-	if !s.sending.TryLock() {
+	if s.pipes != nil {
+		return s.pipes.send(exchange, f, true)
+	} else if !s.sending.TryLock() {
 		return s.Send(exchange, f)
 	}
 	defer s.sending.Unlock()
@@ -243,6 +335,9 @@ func sendRequest(exchange uint64, f sdk.Frame) *pb.ConnectRequest {
 
 // Abort gives up on a frame. One that is withdrawn never left the host, and gets no Done.
 func (s *Stream) Abort(exchange uint64) (withdrawn bool) {
+	if s.pipes != nil {
+		return s.pipes.abort(exchange)
+	}
 	_, withdrawn = s.out.release(exchange)
 	if !withdrawn {
 		s.out.addControl(&pb.ConnectRequest{Event: &pb.ConnectRequest_Abort{Abort: &pb.Abort{Exchange: exchange}}})
@@ -261,8 +356,15 @@ func (s *Stream) Err() error { return s.err }
 
 // Close ends the connection, and waits a bounded time for the plugin to release it.
 func (s *Stream) Close() {
-	s.out.addControl(nil)
-	timer := time.AfterFunc(closeTimeout, s.cancel)
-	defer timer.Stop()
+	s.end(ErrClosed)
 	<-s.Ended()
+}
+
+// end has the plugin close the connection. why stands if the plugin gives no reason.
+func (s *Stream) end(why error) {
+	if s.ending.CompareAndSwap(nil, &why) {
+		s.out.addControl(nil)
+		timer := time.AfterFunc(closeTimeout, s.cancel)
+		s.AfterEnd(func() { timer.Stop() })
+	}
 }

@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/mooring/mooring/internal/async"
@@ -61,6 +62,9 @@ type connection struct {
 	auth   async.Replies[*pb.AuthReply]
 	signer async.Replies[*pb.SignerReply]
 
+	// isPiped is set once the host has been offered the server's pipes.
+	isPiped atomic.Bool
+
 	sendMu sync.Mutex
 }
 
@@ -95,7 +99,7 @@ func (w *write) Value(key any) any {
 // run returns why the connection ended, or nil if the host ended it.
 func (c *connection) run(ctx context.Context, cancel context.CancelFunc, transport sdk.Transport, open *pb.Open) error {
 	link := &sdk.Link{Server: serverFromProto(open.GetServer()), MaxMessageBytes: c.limit}
-	link.Log, link.Contact = c.output.Add, c.contact
+	link.Log, link.Contact = c.output.Add, func(contact sdk.Contact) { c.contact(ctx, contact) }
 	if open.GetHasAuth() {
 		link.Authorize, link.Observe = c.authorize, c.observe
 	}
@@ -113,14 +117,24 @@ func (c *connection) run(ctx context.Context, cancel context.CancelFunc, transpo
 	// The host kills the group if the plugin dies, but may die with it.
 	spareGroup := procgroup.KillOnExit(traits.ProcessGroup)
 	defer spareGroup()
+	offer := offerPipes(conn, traits, open.GetPipeSocket())
+	c.isPiped.Store(offer != nil)
 	_ = c.send(&pb.ConnectResponse{Event: &pb.ConnectResponse_Opened{Opened: &pb.Opened{
 		Exchanges:    traits.Exchanges,
 		UsesHeaders:  traits.UsesHeaders,
 		LegacyOnly:   traits.LegacyOnly,
 		Sandboxed:    traits.Sandboxed,
 		ProcessGroup: int32(traits.ProcessGroup),
+		OffersPipes:  offer != nil,
 	}}})
+	if offer != nil {
+		return offer.serve(ctx, cancel)
+	}
+	return c.relay(ctx, cancel, conn, traits)
+}
 
+// relay carries the frames between the stream and conn, and closes conn.
+func (c *connection) relay(ctx context.Context, cancel context.CancelFunc, conn sdk.Conn, traits sdk.Traits) error {
 	var wg sync.WaitGroup
 	send := func(w *write) {
 		if err := c.write(conn, w); err != nil || traits.Exchanges {
@@ -139,7 +153,8 @@ func (c *connection) run(ctx context.Context, cancel context.CancelFunc, transpo
 		defer wg.Done()
 		_ = conn.Close()
 	})
-	if err = c.read(ctx, conn); ctx.Err() != nil {
+	err := c.read(ctx, conn)
+	if ctx.Err() != nil {
 		err = nil
 	}
 	cancel()
@@ -148,9 +163,17 @@ func (c *connection) run(ctx context.Context, cancel context.CancelFunc, transpo
 	return err
 }
 
-func (c *connection) contact(contact sdk.Contact) {
-	event := &pb.Contact{Host: contact.Host, Refused: contact.Refused}
-	_ = c.send(&pb.ConnectResponse{Event: &pb.ConnectResponse_Contact{Contact: event}})
+// contact waits until the host knows of a refusal, if the server's answer could otherwise get there first.
+func (c *connection) contact(ctx context.Context, contact sdk.Contact) {
+	tell := func(id uint64) error {
+		event := &pb.Contact{Host: contact.Host, Refused: contact.Refused, Id: id}
+		return c.send(&pb.ConnectResponse{Event: &pb.ConnectResponse_Contact{Contact: event}})
+	}
+	if contact.Refused && c.isPiped.Load() {
+		_, _ = c.auth.Ask(ctx, tell)
+	} else {
+		_ = tell(0)
+	}
 }
 
 func (c *connection) receive(ctx context.Context) {
@@ -179,7 +202,7 @@ func (c *connection) enqueue(ctx context.Context, frame *pb.Send) {
 	if frame.GetIsRequest() {
 		c.pacer.expectOne()
 	}
-	if err := c.frames.add(frame, w); err != nil {
+	if err := c.frames.add(frame.GetExchange(), sizeOf(frame), w); err != nil {
 		w.abort()
 		c.end(w, err)
 	}

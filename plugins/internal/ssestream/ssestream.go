@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/mooring/mooring/plugins/internal/pace"
 	"github.com/mooring/mooring/sdk"
 	"github.com/mooring/mooring/sdk/lines"
 )
@@ -41,7 +40,7 @@ type Reader struct {
 	// Cursor is kept up to date by Next. Set it first when resuming.
 	Cursor Cursor
 
-	paced   *pace.Reader // what lines reads from
+	paced   *lines.Paced // what lines reads from
 	lines   *lines.Reader
 	limit   int
 	started bool
@@ -49,7 +48,7 @@ type Reader struct {
 
 // NewReader returns a Reader for events of up to limit bytes of data.
 func NewReader(src io.Reader, limit int) *Reader {
-	paced := pace.NewReader(src, limit+fieldRoom)
+	paced := lines.NewPaced(src, limit+fieldRoom)
 	r := &Reader{paced: paced, lines: lines.NewReader(paced, limit+fieldRoom), limit: limit}
 	r.lines.CR = true
 	return r

@@ -356,7 +356,9 @@ type Open struct {
 	// The host will answer AuthRequest.
 	HasAuth bool `protobuf:"varint,3,opt,name=has_auth,json=hasAuth,proto3" json:"has_auth,omitempty"`
 	// The host will answer SignerRequest.
-	HasSigner     bool `protobuf:"varint,4,opt,name=has_signer,json=hasSigner,proto3" json:"has_signer,omitempty"`
+	HasSigner bool `protobuf:"varint,4,opt,name=has_signer,json=hasSigner,proto3" json:"has_signer,omitempty"`
+	// If not empty, the plugin may listen on a Unix socket at this path. See Opened.offers_pipes.
+	PipeSocket    string `protobuf:"bytes,5,opt,name=pipe_socket,json=pipeSocket,proto3" json:"pipe_socket,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -419,6 +421,13 @@ func (x *Open) GetHasSigner() bool {
 	return false
 }
 
+func (x *Open) GetPipeSocket() string {
+	if x != nil {
+		return x.PipeSocket
+	}
+	return ""
+}
+
 type Opened struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Each frame has a channel of its own, and every Send is answered by a Done.
@@ -430,7 +439,13 @@ type Opened struct {
 	// Command.sandbox is enforced.
 	Sandboxed bool `protobuf:"varint,4,opt,name=sandboxed,proto3" json:"sandboxed,omitempty"`
 	// The host kills this group if the plugin dies.
-	ProcessGroup  int32 `protobuf:"varint,5,opt,name=process_group,json=processGroup,proto3" json:"process_group,omitempty"`
+	ProcessGroup int32 `protobuf:"varint,5,opt,name=process_group,json=processGroup,proto3" json:"process_group,omitempty"`
+	// The plugin listens at Open.pipe_socket. When the host connects, the plugin sends one
+	// byte with two descriptors (SCM_RIGHTS): the one that the server's lines of JSON are
+	// read from, and then the one that lines are written to. It closes its own copies.
+	// No Send, Abort, Message or Done follows. The plugin still sends Log, and Closed when
+	// the server has ended, and it ends the server when the host ends the stream.
+	OffersPipes   bool `protobuf:"varint,6,opt,name=offers_pipes,json=offersPipes,proto3" json:"offers_pipes,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -498,6 +513,13 @@ func (x *Opened) GetProcessGroup() int32 {
 		return x.ProcessGroup
 	}
 	return 0
+}
+
+func (x *Opened) GetOffersPipes() bool {
+	if x != nil {
+		return x.OffersPipes
+	}
+	return false
 }
 
 // Send is one frame for the server. Frames keep their order unless Opened.exchanges is set.
@@ -1100,8 +1122,11 @@ func (x *Log) GetLine() []byte {
 type Contact struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// As an item of Sandbox.hosts that would allow the try.
-	Host          string `protobuf:"bytes,1,opt,name=host,proto3" json:"host,omitempty"`
-	Refused       bool   `protobuf:"varint,2,opt,name=refused,proto3" json:"refused,omitempty"`
+	Host    string `protobuf:"bytes,1,opt,name=host,proto3" json:"host,omitempty"`
+	Refused bool   `protobuf:"varint,2,opt,name=refused,proto3" json:"refused,omitempty"`
+	// If not zero, the host answers with an AuthReply of this id. With offers_pipes, let
+	// the server meet a refusal only after that, since its answer could overtake this event.
+	Id            uint64 `protobuf:"varint,3,opt,name=id,proto3" json:"id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1148,6 +1173,13 @@ func (x *Contact) GetRefused() bool {
 		return x.Refused
 	}
 	return false
+}
+
+func (x *Contact) GetId() uint64 {
+	if x != nil {
+		return x.Id
+	}
+	return 0
 }
 
 // Closed is the last event of a connection that failed or was lost.
@@ -1218,20 +1250,23 @@ const file_mooring_transport_v1_transport_proto_rawDesc = "" +
 	"\bobserved\x18\a \x01(\v2\x1e.mooring.transport.v1.ObservedH\x00R\bobserved\x12L\n" +
 	"\x0esigner_request\x18\b \x01(\v2#.mooring.transport.v1.SignerRequestH\x00R\rsignerRequest\x129\n" +
 	"\acontact\x18\t \x01(\v2\x1d.mooring.transport.v1.ContactH\x00R\acontactB\a\n" +
-	"\x05event\"\x9f\x01\n" +
+	"\x05event\"\xc0\x01\n" +
 	"\x04Open\x121\n" +
 	"\x06server\x18\x01 \x01(\v2\x19.mooring.plugin.v1.ServerR\x06server\x12*\n" +
 	"\x11max_message_bytes\x18\x02 \x01(\x03R\x0fmaxMessageBytes\x12\x19\n" +
 	"\bhas_auth\x18\x03 \x01(\bR\ahasAuth\x12\x1d\n" +
 	"\n" +
-	"has_signer\x18\x04 \x01(\bR\thasSigner\"\xad\x01\n" +
+	"has_signer\x18\x04 \x01(\bR\thasSigner\x12\x1f\n" +
+	"\vpipe_socket\x18\x05 \x01(\tR\n" +
+	"pipeSocket\"\xd0\x01\n" +
 	"\x06Opened\x12\x1c\n" +
 	"\texchanges\x18\x01 \x01(\bR\texchanges\x12!\n" +
 	"\fuses_headers\x18\x02 \x01(\bR\vusesHeaders\x12\x1f\n" +
 	"\vlegacy_only\x18\x03 \x01(\bR\n" +
 	"legacyOnly\x12\x1c\n" +
 	"\tsandboxed\x18\x04 \x01(\bR\tsandboxed\x12#\n" +
-	"\rprocess_group\x18\x05 \x01(\x05R\fprocessGroup\"\xd3\x01\n" +
+	"\rprocess_group\x18\x05 \x01(\x05R\fprocessGroup\x12!\n" +
+	"\foffers_pipes\x18\x06 \x01(\bR\voffersPipes\"\xd3\x01\n" +
 	"\x04Send\x12\x1a\n" +
 	"\bexchange\x18\x01 \x01(\x04R\bexchange\x12\x18\n" +
 	"\apayload\x18\x02 \x01(\fR\apayload\x12\x16\n" +
@@ -1269,10 +1304,11 @@ const file_mooring_transport_v1_transport_proto_rawDesc = "" +
 	"\tsignature\x18\x03 \x01(\fR\tsignature\x12.\n" +
 	"\x05error\x18\x04 \x01(\v2\x18.mooring.plugin.v1.ErrorR\x05error\"\x19\n" +
 	"\x03Log\x12\x12\n" +
-	"\x04line\x18\x01 \x01(\fR\x04line\"7\n" +
+	"\x04line\x18\x01 \x01(\fR\x04line\"G\n" +
 	"\aContact\x12\x12\n" +
 	"\x04host\x18\x01 \x01(\tR\x04host\x12\x18\n" +
-	"\arefused\x18\x02 \x01(\bR\arefused\"8\n" +
+	"\arefused\x18\x02 \x01(\bR\arefused\x12\x0e\n" +
+	"\x02id\x18\x03 \x01(\x04R\x02id\"8\n" +
 	"\x06Closed\x12.\n" +
 	"\x05error\x18\x01 \x01(\v2\x18.mooring.plugin.v1.ErrorR\x05error2n\n" +
 	"\x10TransportService\x12Z\n" +

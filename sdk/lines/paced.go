@@ -1,6 +1,4 @@
-// Package pace keeps a server whose output is of no use from taking the time of
-// those that share its plugin.
-package pace
+package lines
 
 import (
 	"bytes"
@@ -17,24 +15,24 @@ const (
 	lineOverhead   = 64
 )
 
-// A Reader slows its source down, and drops nothing. Bytes that may yet turn out to
-// be one message pass at full speed.
-type Reader struct {
+// A Paced reader keeps a server whose output is of no use from taking the time of other servers. It slows its source
+// down, and drops nothing. Bytes that may yet turn out to be one message pass at full speed.
+type Paced struct {
 	src    io.Reader
 	budget *rate.Limiter
 	// free is what is left of maxMessage since the last message.
 	maxMessage, free int
 }
 
-// NewReader returns a Reader for messages of up to maxMessage bytes.
-func NewReader(src io.Reader, maxMessage int) *Reader {
-	return &Reader{src: src, budget: rate.NewLimiter(bytesPerSecond, burst), maxMessage: maxMessage, free: maxMessage}
+// NewPaced returns a reader for messages of up to maxMessage bytes.
+func NewPaced(src io.Reader, maxMessage int) *Paced {
+	return &Paced{src: src, budget: rate.NewLimiter(bytesPerSecond, burst), maxMessage: maxMessage, free: maxMessage}
 }
 
 // FoundMessage says that what was read held a message.
-func (r *Reader) FoundMessage() { r.free = r.maxMessage }
+func (r *Paced) FoundMessage() { r.free = r.maxMessage }
 
-func (r *Reader) Read(b []byte) (int, error) {
+func (r *Paced) Read(b []byte) (int, error) {
 	n, err := r.src.Read(b)
 	lines := max(bytes.Count(b[:n], []byte("\n")), bytes.Count(b[:n], []byte("\r")))
 	free := min(n, r.free)

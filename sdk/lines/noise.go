@@ -1,4 +1,4 @@
-package stdio
+package lines
 
 import (
 	"bytes"
@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/mooring/mooring/sdk"
-	"github.com/mooring/mooring/sdk/lines"
 )
 
 const (
@@ -18,7 +17,7 @@ const (
 
 // splitFrame divides a line of stdout into stray text and a frame. Either may
 // be missing. Whether a frame is really JSON-RPC is for the host to find.
-func splitFrame(line lines.Line) (noise, frame []byte) {
+func splitFrame(line Line) (noise, frame []byte) {
 	text := bytes.TrimSpace(line.Text)
 	switch {
 	case len(text) == 0:
@@ -71,17 +70,17 @@ func oversize(frame, tail []byte) error {
 	if tail == nil {
 		tail = frame
 	}
-	head := frame[:min(len(frame), lines.TailBytes)]
-	return &sdk.OversizeError{Head: bytes.Clone(head), Tail: bytes.Clone(lines.Tail(tail))}
+	head := frame[:min(len(frame), TailBytes)]
+	return &sdk.OversizeError{Head: bytes.Clone(head), Tail: bytes.Clone(Tail(tail))}
 }
 
 // logLine returns text, or both ends of a long one. tail is its true end, if it was cut.
 func logLine(text, tail []byte) string {
-	if tail == nil && len(text) > lines.HeadBytes {
+	if tail == nil && len(text) > HeadBytes {
 		tail = text[len(text)-loggedTail:]
 	}
 	if tail != nil {
-		text = slices.Concat(text[:min(len(text), lines.HeadBytes)], []byte("…"), tail)
+		text = slices.Concat(text[:min(len(text), HeadBytes)], []byte("…"), tail)
 	}
 	return string(bytes.TrimRight(text, " \t\r"))
 }

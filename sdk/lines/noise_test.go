@@ -1,9 +1,7 @@
-package stdio
+package lines
 
 import (
 	"testing"
-
-	"github.com/mooring/mooring/sdk/lines"
 )
 
 func TestSplitFrame(t *testing.T) {
@@ -19,7 +17,7 @@ func TestSplitFrame(t *testing.T) {
 		{`config {"debug":true}`, `config {"debug":true}`, ""},
 		{echoed, echoed, ""},
 	} {
-		noise, frame := splitFrame(lines.Line{Text: []byte(test.line)})
+		noise, frame := splitFrame(Line{Text: []byte(test.line)})
 		if string(noise) != test.noise || string(frame) != test.frame {
 			t.Errorf("splitFrame(%q) = %q, %q", test.line, noise, frame)
 		}

@@ -1,4 +1,4 @@
-package pace_test
+package lines_test
 
 import (
 	"io"
@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/mooring/mooring/internal/testing/expect"
-	"github.com/mooring/mooring/plugins/internal/pace"
+	"github.com/mooring/mooring/sdk/lines"
 )
 
 // The clock here is synctest's, which only a sleep moves.
@@ -26,7 +26,7 @@ func TestOnlyWhatIsNoMessageIsSlowed(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				src, began := new(strings.Reader), time.Now()
-				r := pace.NewReader(src, mib)
+				r := lines.NewPaced(src, mib)
 				for range 69 {
 					src.Reset(test.text)
 					expect.Equal(t, expect.Value(io.Copy(io.Discard, r))(t), int64(len(test.text)))
