@@ -22,10 +22,7 @@ func (b *bench) catalog() {
 		hcl = fmt.Appendf(hcl, "client \"c%d\" { token = \"token-number-%[1]d\" }\n", i)
 	}
 	fmt.Println("\nHost and plugin, 50,000 tools listed by ten tokens at once (MiB, the sum of their peaks)")
-	for _, contender := range [][2]string{{"Mooring", built("mooring")}, {"the release", *release}} {
-		if contender[1] == "" {
-			continue
-		}
+	for _, contender := range [][2]string{{"Mooring", built("mooring")}, {theRelease, *release}} {
 		address := freeAddress()
 		cmd := exec.Command(contender[1], "serve", "-c", b.file("catalog.hcl", string(hcl)), "--listen", address, "--expose", "*")
 		b.start(cmd)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"os/exec"
+	"strings"
 	"sync"
 	"time"
 
@@ -28,21 +29,30 @@ func (b *bench) stdio() {
 		return len(must(tools.Call(context.Background(), "s_echo0", arguments(size))).Text())
 	}
 
-	compare("Library, stdio, 32 callers", "calls a second", throughput("Mooring", ours), throughput("go-sdk", theirs), throughput("bare pipe", pipe))
-	compare("Library, stdio, one caller, small result", "µs",
-		latency("Mooring", ours, small, time.Microsecond), latency("go-sdk", theirs, small, time.Microsecond), latency("bare pipe", pipe, small, time.Microsecond))
+	relayed := raw(b.open(strings.Replace(entry("s"), "{\n", "{\ntransport \"stdio\" { relay = true }\n", 1)))
+	released := b.releasedLibrary(entry("s"))
+	ratios := compare("Library, stdio, 32 callers", "calls a second", throughput("Mooring", ours),
+		throughput("through the plugin", relayed), released.throughput(), throughput("go-sdk", theirs), throughput("bare pipe", pipe))
+	atLeast(5, "The library's rate with 32 callers, against go-sdk's", ratios["go-sdk"])
+	alone := func(name string, call caller) contender { return latency(name, call, small, time.Microsecond) }
+	ratios = compare("Library, stdio, one caller, small result", "µs", alone("Mooring", ours), alone("through the plugin", relayed),
+		released.latency(arguments(small), time.Microsecond), alone("go-sdk", theirs), alone("bare pipe", pipe))
+	atMost(0.9, "A lone call through the library, against go-sdk's time", ratios["go-sdk"])
 	slow := latency("go-sdk", theirs, large, time.Millisecond)
-	compare("Library, stdio, 1 MiB result", "ms", latency("Mooring", ours, large, time.Millisecond), slow, latency("bare pipe", pipe, large, time.Millisecond))
+	ratios = compare("Library, stdio, 1 MiB result", "ms", latency("Mooring", ours, large, time.Millisecond),
+		released.latency(arguments(large), time.Millisecond), slow, latency("bare pipe", pipe, large, time.Millisecond))
+	atMost(1.1, "A result of 1 MiB through the library, against the release's time", ratios[theRelease])
 	compare("The same, with Result.Text", "ms", latency("Mooring", text, large, time.Millisecond), slow)
 	compare("The same, with Result.Decode", "ms", latency("Mooring", decoded, large, time.Millisecond), slow)
 }
 
 func (b *bench) http() {
 	url := b.address(built("echo-server"), "-http")
-	ours := raw(b.open(fmt.Sprintf("server \"s\" {\nurl = %q\nheaders = { Authorization = \"Bearer a-token-for-s\" }\n}", url)))
+	hcl := fmt.Sprintf("server \"s\" {\nurl = %q\nheaders = { Authorization = \"Bearer a-token-for-s\" }\n}", url)
 	pooled := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: crowd}} // The default keeps two, which would be unfair.
 	compare("Library, Streamable HTTP, 32 callers", "calls a second",
-		throughput("Mooring", ours), throughput("go-sdk", b.goSDK(&mcp.StreamableClientTransport{Endpoint: url, HTTPClient: pooled})))
+		throughput("Mooring", raw(b.open(hcl))), b.releasedLibrary(hcl).throughput(),
+		throughput("go-sdk", b.goSDK(&mcp.StreamableClientTransport{Endpoint: url, HTTPClient: pooled})))
 }
 
 func arguments(size int) json.RawMessage { return fmt.Appendf(nil, `{"bytes":%d}`, size) }

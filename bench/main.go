@@ -17,13 +17,13 @@ import (
 	"time"
 )
 
-const allGroups = "stdio,http,serve,command,scale,catalog,people,rules,team,windows,sandbox,packages,history"
+const allGroups = "stdio,http,serve,agent,command,scale,catalog,people,rules,team,windows,sandbox,packages,history"
 
 var (
 	rounds  = flag.Int("rounds", 7, "how many turns each contender gets")
 	turn    = flag.Duration("turn", 700*time.Millisecond, "how long a turn lasts")
 	only    = flag.String("only", allGroups, "the groups to run")
-	release = flag.String("release", "", "the `path` of the released command, to compare with")
+	release = flag.String("release", "", "the `path` of the released command, which has the release's embedder beside it")
 	profile = flag.String("profile", "", "write a CPU profile of this process to this file")
 )
 
@@ -38,6 +38,10 @@ type bench struct {
 func main() {
 	flag.Parse()
 	log.SetFlags(0)
+	if *release == "" {
+		log.Fatal("-release is missing; run: make bench")
+	}
+	*release = must(filepath.Abs(*release))
 	if *profile != "" {
 		check(pprof.StartCPUProfile(must(os.Create(*profile))))
 		defer pprof.StopCPUProfile()
@@ -47,7 +51,7 @@ func main() {
 	defer b.stop()
 	check(os.Setenv("MOORING_STATE_DIR", b.dir))
 	groups := map[string]func(){
-		"stdio": b.stdio, "http": b.http, "serve": b.serve, "command": b.command, "scale": b.scale, "catalog": b.catalog,
+		"stdio": b.stdio, "http": b.http, "serve": b.serve, "agent": b.agent, "command": b.command, "scale": b.scale, "catalog": b.catalog,
 		"people": b.people, "rules": b.rules, "team": b.team, "windows": b.windows,
 		"sandbox": b.sandbox, "packages": b.packages, "history": b.history,
 	}
@@ -58,6 +62,7 @@ func main() {
 		groups[name]()
 		b.stop()
 	}
+	printGoals()
 }
 
 func (b *bench) stop() {

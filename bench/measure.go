@@ -6,13 +6,14 @@ import (
 	"os/exec"
 	"runtime"
 	"slices"
-	"sync"
 	"time"
+
+	"github.com/mooring/mooring/bench/turns"
 )
 
 const (
 	small, large = 100, 1 << 20
-	crowd        = 32
+	crowd        = turns.Crowd
 )
 
 // A contender takes one turn, and returns its figure.
@@ -23,7 +24,8 @@ type contender struct {
 
 // compare lets the contenders take turns, after one each to warm up. It prints each
 // one's median and range, and the median of the ratios of the first to it, round by round.
-func compare(title, unit string, contenders ...contender) {
+// It returns those ratios, by the names of the contenders.
+func compare(title, unit string, contenders ...contender) map[string]float64 {
 	figures := make([][]float64, len(contenders))
 	for round := range *rounds + 1 {
 		for i, c := range contenders {
@@ -33,10 +35,11 @@ func compare(title, unit string, contenders ...contender) {
 			}
 		}
 	}
-	report(title, unit, contenders, figures)
+	return report(title, unit, contenders, figures)
 }
 
-func report(title, unit string, contenders []contender, figures [][]float64) {
+func report(title, unit string, contenders []contender, figures [][]float64) map[string]float64 {
+	medians := map[string]float64{}
 	fmt.Printf("\n%s (%s)\n", title, unit)
 	for i, c := range contenders {
 		fmt.Printf("  %-24s %10.1f   %.1f to %.1f", c.name, median(figures[i]), slices.Min(figures[i]), slices.Max(figures[i]))
@@ -45,13 +48,15 @@ func report(title, unit string, contenders []contender, figures [][]float64) {
 			for round := range ratios {
 				ratios[round] = figures[0][round] / figures[i][round]
 			}
-			fmt.Printf("   %s is %.3g times this", contenders[0].name, median(ratios))
+			medians[c.name] = median(ratios)
+			fmt.Printf("   %s is %.3g times this", contenders[0].name, medians[c.name])
 		}
 		fmt.Println()
 	}
+	return medians
 }
 
-func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
+func median(values []float64) float64 { return turns.Median(values) }
 
 // A caller makes one call for size bytes, as caller number who, and returns how many came back.
 type caller func(who, size int) int
@@ -68,41 +73,19 @@ func latency(name string, call caller, size int, unit time.Duration) contender {
 }
 
 func timed(name string, unit time.Duration, work func()) contender {
-	return contender{name, func() float64 {
-		var times []float64
-		for end := time.Now().Add(*turn); time.Now().Before(end); {
-			began := time.Now()
-			work()
-			times = append(times, float64(time.Since(began))/float64(unit))
-		}
-		return median(times)
-	}}
+	return contender{name, func() float64 { return float64(turns.Alone(*turn, work)) / float64(unit) }}
 }
 
 // throughput is a crowd's small calls a second.
 func throughput(name string, call caller) contender {
 	return contender{name, func() float64 {
-		times, took := crowdTurn(call)
-		return float64(len(times)) / took.Seconds()
+		_, rate := crowdTurn(call)
+		return rate
 	}}
 }
 
-// crowdTurn returns the time of each call, and of all.
-func crowdTurn(call caller) ([]time.Duration, time.Duration) {
-	var times [crowd][]time.Duration
-	var wg sync.WaitGroup
-	began := time.Now()
-	for who := range crowd {
-		wg.Go(func() {
-			for at := time.Since(began); at < *turn; {
-				call.checked(who, small)
-				now := time.Since(began)
-				times[who], at = append(times[who], now-at), now
-			}
-		})
-	}
-	wg.Wait()
-	return slices.Concat(times[:]...), time.Since(began)
+func crowdTurn(call caller) (_ []time.Duration, rate float64) {
+	return turns.Together(*turn, func(who int) { call.checked(who, small) })
 }
 
 // An endpoint is a contender that runs in processes of its own.
@@ -113,24 +96,25 @@ type endpoint struct {
 }
 
 // compareUnderLoad also gives, from the same turns, the 99th percentile and the processor time of an endpoint and its plugins.
-func compareUnderLoad(title string, endpoints ...endpoint) {
+func compareUnderLoad(title string, endpoints ...endpoint) map[string]float64 {
 	contenders, slowest, spent := make([]contender, len(endpoints)), make([][]float64, len(endpoints)), make([][]float64, len(endpoints))
 	for i, e := range endpoints {
 		contenders[i] = contender{e.name, func() float64 {
 			pids := withPlugins(e.cmd)
 			_, before := usage(pids)
-			times, took := crowdTurn(e.call)
+			times, rate := crowdTurn(e.call)
 			_, after := usage(pids)
 			slices.Sort(times)
 			slowest[i] = append(slowest[i], times[len(times)*99/100].Seconds()*1e3)
 			spent[i] = append(spent[i], (after-before).Seconds()*1e6/float64(len(times)))
-			return float64(len(times)) / took.Seconds()
+			return rate
 		}}
 	}
-	compare(title, "calls a second", contenders...)
+	ratios := compare(title, "calls a second", contenders...)
 	for i := range endpoints { // The first turn was to warm up.
 		slowest[i], spent[i] = slowest[i][1:], spent[i][1:]
 	}
 	report("The 99th percentile", "ms", contenders, slowest)
 	report("Processor time for each call", "µs", contenders, spent)
+	return ratios
 }

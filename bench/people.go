@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"os"
 	"os/exec"
 	"regexp"
 	"strings"
@@ -31,8 +32,8 @@ type service struct {
 
 func (b *bench) people() {
 	url := b.address(built("echo-server"), "-http", "-login", "-tools=20")
-	many := b.service(url, population)
-	signedIn, one := many.memory(), b.service(url, 1)
+	many := b.service(built("mooring"), url, population)
+	signedIn, one := many.memory(), b.service(built("mooring"), url, 1)
 	next := 0
 	inTurn := func(_, size int) int {
 		next++
@@ -58,16 +59,22 @@ func (b *bench) people() {
 	time.Sleep(10 * time.Second)
 	fmt.Printf("\nHost and plugins, for 1,000 people (MiB PSS)\n  %.1f before the first, %.1f with all signed in, %.1f with each calling every second,\n"+
 		"  and %.1f ten seconds after the last idle instance stopped\n", many.empty, signedIn, busy, many.memory())
+
+	b.stop()
+	released := b.service(*release, b.address(built("echo-server"), "-http", "-login", "-tools=20"), population).memory()
+	fmt.Printf("  The release has %.1f with all signed in\n", released)
+	atMost(1.1, "The memory for 1,000 people, against the release's", signedIn/released)
 }
 
-func (b *bench) service(url string, people int) *service {
+func (b *bench) service(program, url string, people int) *service {
 	hcl := fmt.Appendf(nil, "server \"s\" {\nurl = %q\nscope = \"user\"\nidle_timeout = %q\nauth \"oauth\" {}\n}\n", url, peopleIdle)
 	name := func(i int) string { return fmt.Sprintf("person-%d-of-%d", i, people) }
 	for i := range people {
 		hcl = fmt.Appendf(hcl, "client %q { token = \"token-of-%[1]s\" }\n", name(i))
 	}
 	s, address := &service{config: b.file(fmt.Sprint(people, ".hcl"), string(hcl))}, freeAddress()
-	s.Cmd = exec.Command(built("mooring"), "serve", "-c", s.config, "--listen", address, "--expose", "s")
+	s.Cmd = exec.Command(program, "serve", "-c", s.config, "--listen", address, "--expose", "s")
+	s.Env = append(os.Environ(), "MOORING_STATE_DIR="+must(os.MkdirTemp(b.dir, ""))) // Nobody has signed in there.
 	b.start(s.Cmd)
 	b.session(address, "token-of-"+name(0))
 	s.empty = s.memory()
@@ -96,7 +103,9 @@ func signIn(s *session, person string) {
 }
 
 func (s *service) instances() int {
-	return bytes.Count(must(exec.Command(built("mooring"), "status", "--json", "-c", s.config).Output()), []byte(`"subject"`))
+	status := exec.Command(s.Path, "status", "--json", "-c", s.config)
+	status.Env = s.Env
+	return bytes.Count(must(status.Output()), []byte(`"subject"`))
 }
 
 func (s *service) memory() float64 {

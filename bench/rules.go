@@ -52,6 +52,8 @@ func (b *bench) rules() {
 	plain := caller(entry("s"))
 	interleave("Library, stdio, one caller, with ten rules, four of them about its tool", "ten rules", caller(ten(3)), "none", plain)
 	interleave("The same, with all ten about its tool", "ten rules", caller(ten(1)), "none", plain)
+	compare("The same, against the release", "µs", timed("ten rules", time.Microsecond, caller(ten(1))),
+		b.releasedLibrary(ten(1)).latency(ruledArguments, time.Microsecond))
 	served := func(name, hcl string) work {
 		s := b.session(b.listen(name, hcl), token)
 		return func() { s.succeed() }
@@ -65,7 +67,8 @@ func (b *bench) rules() {
 type work func()
 
 // interleave is compare for a difference of a few percent. Each round has short turns of both.
-func interleave(title, firstName string, first work, secondName string, second work) {
+// It returns the ratio of the first to the second.
+func interleave(title, firstName string, first work, secondName string, second work) float64 {
 	const calls = 20
 	var times [2][]float64
 	round := func() float64 {
@@ -81,7 +84,7 @@ func interleave(title, firstName string, first work, secondName string, second w
 		}
 		return median(times[0])
 	}
-	compare(title, "µs", contender{firstName, round}, contender{secondName, func() float64 { return median(times[1]) }})
+	return compare(title, "µs", contender{firstName, round}, contender{secondName, func() float64 { return median(times[1]) }})[secondName]
 }
 
 // withRoundTrips puts a call of the policy plugin before and after some work.

@@ -14,6 +14,7 @@ func (b *bench) sandbox() {
 	plain := entry("s")
 	const block = "sandbox {\nprivate_home = true\nwrite = [%q]\nhosts = [\"*\"]\n}\n}\n"
 	confined := strings.TrimSuffix(plain, "}\n") + fmt.Sprintf(block, must(filepath.Abs("docs")))
+	released := b.releasedLibrary(plain)
 	starting := func(name, hcl string) contender {
 		return contender{name, func() float64 {
 			var times []float64
@@ -28,7 +29,9 @@ func (b *bench) sandbox() {
 		}}
 	}
 	compare("Opening a host, until its first call is answered", "ms",
-		starting("confined", confined), starting("unconfined", plain))
-	compare("One caller, small result", "µs", latency("confined", raw(b.open(confined)), small, time.Microsecond),
-		latency("unconfined", raw(b.open(plain)), small, time.Microsecond))
+		starting("confined", confined), starting("unconfined", plain), released.opening())
+	inside, outside := raw(b.open(confined)), raw(b.open(plain))
+	ratio := interleave("One caller, small result",
+		"confined", func() { inside.checked(0, small) }, "unconfined", func() { outside.checked(0, small) })
+	atMost(1.1, "A confined server's call, against an unconfined one's time", ratio)
 }

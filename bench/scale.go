@@ -31,7 +31,7 @@ func (b *bench) scale() {
 		defer h.Close()
 		must(h.NewRun(host.RunOptions{}))
 		return float64(time.Since(began).Milliseconds())
-	}})
+	}}, b.releasedLibrary(hundred(`"-sleep=1s"`)).opening())
 
 	thousand, tenThousand := entry("s", `"-tools=1000"`), entry("s", `"-tools=10000"`)
 	compare("Listing a server's tools, through to their definitions", "ms", listing("10,000 tools", tenThousand), listing("1,000 tools", thousand))
@@ -44,7 +44,9 @@ func (b *bench) scale() {
 		must(searching.Call(context.Background(), "search_tools", []byte(`{"query":"read some text from the harbour log"}`)))
 	}))
 	b.stop()
-	b.footprint(hundred(`"-tools=50"`))
+	b.footprint("Mooring", built("mooring"), hundred(`"-tools=50"`))
+	b.stop()
+	b.footprint(theRelease, *release, hundred(`"-tools=50"`))
 }
 
 // listing times a host from open to close, less the same for a server with one tool.
@@ -62,8 +64,8 @@ func listing(name, hcl string) contender {
 }
 
 // footprint measures mooring serve and its plugin, without the servers.
-func (b *bench) footprint(hcl string) {
-	cmd := exec.Command(built("mooring"), "serve", "-c", b.file("many.hcl", hcl))
+func (b *bench) footprint(name, program, hcl string) {
+	cmd := exec.Command(program, "serve", "-c", b.file("many.hcl", hcl))
 	banner := bufio.NewScanner(must(cmd.StderrPipe()))
 	b.start(cmd)
 	for banner.Scan() && !strings.HasSuffix(banner.Text(), ".sock") { //nolint:revive // The last line names the socket.
@@ -72,8 +74,8 @@ func (b *bench) footprint(hcl string) {
 	memory, cpu := usage(pids)
 	time.Sleep(idlePeriod)
 	memoryAfter, cpuAfter := usage(pids)
-	fmt.Printf("\nHost and plugins (%d processes), 100 stdio servers, 5,000 tools\n  PSS %.1f MiB when ready and %.1f MiB after %v idle, at %.2f%% of a core\n",
-		len(pids), memory, memoryAfter, idlePeriod, 100*(cpuAfter-cpu).Seconds()/idlePeriod.Seconds())
+	fmt.Printf("\nHost and plugins of %s (%d processes), 100 stdio servers, 5,000 tools\n  PSS %.1f MiB when ready and %.1f MiB after %v idle, at %.2f%% of a core\n",
+		name, len(pids), memory, memoryAfter, idlePeriod, 100*(cpuAfter-cpu).Seconds()/idlePeriod.Seconds())
 }
 
 func withPlugins(cmd *exec.Cmd) []int {

@@ -23,16 +23,21 @@ func (b *bench) serve() {
 		address := must(url.Parse(b.address(built(program), args...))).Host
 		return endpoint{name, b.sessions(address, "echo0"), b.latest}
 	}
-	all := []endpoint{ours, peer("mcp-go proxy", "mcpgo", built("echo-server")), peer("go-sdk proxy", "proxy", built("echo-server")), b.nodeProxy(), peer("bare handler", "echo-server", "-http")}
-	compareUnderLoad("serve --listen, 32 callers", all...)
+	released := endpoint{theRelease, b.sessions(b.listenWith(*release, "released.hcl", entry("s")), "s_echo0"), b.latest}
+	all := []endpoint{ours, released, peer("mcp-go proxy", "mcpgo", built("echo-server")), peer("go-sdk proxy", "proxy", built("echo-server")), b.nodeProxy(), peer("bare handler", "echo-server", "-http")}
+	ratios := compareUnderLoad("serve --listen, 32 callers", all...)
+	atLeast(1.4, "The rate of serve --listen with 32 callers, against the release's", ratios[theRelease])
+	atLeast(2, "The same, against the mcp-go proxy's", ratios["mcp-go proxy"])
 	alone := func(size int, unit time.Duration) (contenders []contender) {
 		for _, e := range all {
 			contenders = append(contenders, latency(e.name, e.call, size, unit))
 		}
 		return contenders
 	}
-	compare("serve --listen, one caller, small result", "µs", alone(small, time.Microsecond)...)
-	compare("serve --listen, one caller, 1 MiB result", "ms", alone(large, time.Millisecond)...)
+	ratios = compare("serve --listen, one caller, small result", "µs", alone(small, time.Microsecond)...)
+	atMost(0.9, "A lone call through serve, against the mcp-go proxy's time", ratios["mcp-go proxy"])
+	ratios = compare("serve --listen, one caller, 1 MiB result", "ms", alone(large, time.Millisecond)...)
+	atMost(1.1, "A result of 1 MiB through serve, against the release's time", ratios[theRelease])
 
 	reader := b.session(b.listen("resources.hcl", strings.Replace(entry("s", `"-resources"`), "{\n", "{\nresources { enabled = true }\n", 1)), token)
 	read := func(_, size int) int {
@@ -50,9 +55,11 @@ func (b *bench) nodeProxy() endpoint {
 }
 
 // listen starts mooring serve on a config, and returns its address.
-func (b *bench) listen(name, hcl string) string {
+func (b *bench) listen(name, hcl string) string { return b.listenWith(built("mooring"), name, hcl) }
+
+func (b *bench) listenWith(program, name, hcl string) string {
 	address := freeAddress()
-	mooring := exec.Command(built("mooring"), "serve", "-c", b.file(name, hcl), "--listen", address, "--expose", "s")
+	mooring := exec.Command(program, "serve", "-c", b.file(name, hcl), "--listen", address, "--expose", "s")
 	mooring.Env = append(os.Environ(), "MOORING_SERVE_TOKEN="+token)
 	b.start(mooring)
 	return address

@@ -36,12 +36,14 @@ func (b *bench) team() {
 	opaque := b.session(address, t.company.Opaque("ann", teamURL+"/mcp", nil))
 	known := func() { opaque.succeed() }
 	known()
-	interleave("The same, with a warm cache", "an opaque token", known, "a static token", func() { static.succeed() })
+	ratio := interleave("The same, with a warm cache", "an opaque token", known, "a static token", func() { static.succeed() })
+	atMost(1.1, "A call with a known opaque token, against one with a static token", ratio)
 	t.company.Hung.Store(true)
 	interleave("The same, while the provider hangs", "an opaque token", known, "a static token", func() { static.succeed() })
 	t.company.Hung.Store(false)
 	plain := endpoint{"a static token", t.callers(address, func(int) string { return token }), b.latest}
-	compare("The same, 32 callers", "calls a second", throughput("signed tokens", t.people(address, crowd)), throughput(plain.name, plain.call))
+	compare("The same, 32 callers", "calls a second", throughput("signed tokens", t.people(address, crowd)), throughput(plain.name, plain.call),
+		throughput(theRelease, t.people(t.serveWith(*release, "released.hcl", entry("s")), crowd)))
 
 	everything := strings.Replace(entry("s"), "{\n", "{\nscope = \"user\"\nlabels = [\"untrusted\"]\n", 1) + tenRules(1) + `audit { path = "audit.jsonl" }` + "\n"
 	check(exec.Command(built("mooring"), "lock", "-c", b.file("everything.hcl", everything)).Run())
@@ -68,10 +70,14 @@ func (t team) measureStore() {
 }
 
 func (t team) serve(name, hcl string) (address string) {
+	return t.serveWith(built("mooring"), name, hcl)
+}
+
+func (t team) serveWith(program, name, hcl string) (address string) {
 	address = freeAddress()
 	const block = "oidc {\nissuer = %q\nclient_id = \"mooring\"\nclient_secret = %q\n}\nclient \"all\" { claims = {} }\n"
 	hcl += fmt.Sprintf(block, t.company.URL, testissuer.ClientSecret)
-	mooring := exec.Command(built("mooring"), "serve", "-c", t.file(name, hcl), "--listen", address, "--expose", "s", "--public-url", teamURL)
+	mooring := exec.Command(program, "serve", "-c", t.file(name, hcl), "--listen", address, "--expose", "s", "--public-url", teamURL)
 	mooring.Env = append(os.Environ(), "MOORING_SERVE_TOKEN="+token, "MOORING_SERVE_KEY="+strings.Repeat("k", 32))
 	t.start(mooring)
 	return address
