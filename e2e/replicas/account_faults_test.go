@@ -4,6 +4,7 @@ package replicas_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/mooring/mooring/e2e/oauth/rig"
@@ -150,7 +151,9 @@ func TestThePageSaysWhatElseCanGoWrong(t *testing.T) {
 		mend := o.notes.Gate.Break("/mcp", fault)
 		expect.Lacks(t, p.do("allow", p.name, "notes is linked", words, "Try again"), "return to your agent")
 		p.look(fmt.Sprint("linked-but-", fault))
-		mend()
+		if mend(); fault != rig.Hangs {
+			rig.Await(t, "the server's tools", func() bool { return strings.Contains(p.do("reload", ""), "2 tools") })
+		}
 	}
 
 	// A code outlasts an outage of its provider, but not a refusal.
@@ -170,7 +173,7 @@ func TestThePageSaysWhenTheDatabaseIsAway(t *testing.T) {
 	cable := pg.cable()
 	o.serve(fmt.Sprintf("store = %q\n", databaseURL(cable.address)) + o.config(everybody+o.entry("notes", "")))
 	_, signIn, begin, finish, unlink := o.steps()
-	const words = "Mooring cannot use its database now. Try again in a minute."
+	const words = "Mooring could not use its database. Try again in a minute."
 	readOnly := func(value string) {
 		pg.query("ALTER SYSTEM SET default_transaction_read_only = " + value)
 		pg.query("SELECT pg_reload_conf()")

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 
@@ -23,8 +24,9 @@ import (
 const annsKey, annsNextKey, bobsKey, wrongKey = "key-7f3a91c2e5", "key-0b64d8a7f1", "key-c95e20d4b8", "key-that-is-wrong"
 
 // startMaps returns the entry of a server that knows people by their API keys. Its tool blurt quotes the key.
-func startMaps(t *testing.T) string {
+func startMaps(t *testing.T) (entry string, revoke func(key string)) {
 	owners := map[string]string{"Bearer " + annsKey: "ann", "Bearer " + annsNextKey: "ann again", "Bearer " + bobsKey: "bob"}
+	var revoked sync.Map
 	server := mcp.NewServer(&mcp.Implementation{Name: "maps"}, nil)
 	for _, name := range []string{"whoami", "blurt"} {
 		mcp.AddTool(server, &mcp.Tool{Name: name, Description: "Names the user."},
@@ -39,13 +41,15 @@ func startMaps(t *testing.T) string {
 	endpoint := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, &mcp.StreamableHTTPOptions{Stateless: true})
 	gate := rig.NewGate(t)
 	gate.Open(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if key := r.Header.Get("Authorization"); owners[key] == "" {
+		key := r.Header.Get("Authorization")
+		if _, isRevoked := revoked.Load(key); isRevoked || owners[key] == "" {
 			http.Error(w, "nobody has "+key, http.StatusUnauthorized)
 			return
 		}
 		endpoint.ServeHTTP(w, r)
 	}))
-	return fmt.Sprintf("server \"maps\" {\nurl = %q\nscope = \"user\"\nheaders = { Authorization = \"Bearer ${personal(\"MAPS_KEY\")}\" }\n}\n", gate.URL)
+	entry = fmt.Sprintf("server \"maps\" {\nurl = %q\nscope = \"user\"\nheaders = { Authorization = \"Bearer ${personal(\"MAPS_KEY\")}\" }\n}\n", gate.URL)
+	return entry, func(key string) { revoked.Store("Bearer "+key, true) }
 }
 
 // enterKey uses the keyboard alone.
@@ -75,7 +79,8 @@ func expectNoKeyBelow(t *testing.T, dir string) {
 func TestTwoPeopleUseTheirOwnKeysAtTwoReplicas(t *testing.T) {
 	t.Parallel()
 	o, pg := newOffice(t, "http://%s"), startPostgres(t)
-	config := fmt.Sprintf("store = %q\naudit {\npath = \"audit.jsonl\"\narguments = true\n}\n", databaseURL(pg.address)) + o.config(everybody+startMaps(t))
+	maps, revoke := startMaps(t)
+	config := fmt.Sprintf("store = %q\naudit {\npath = \"audit.jsonl\"\narguments = true\n}\n", databaseURL(pg.address)) + o.config(everybody+maps)
 	addresses, machines := []string{freeAddress(t), freeAddress(t)}, []*rig.Machine{rig.NewMachine(t, config), rig.NewMachine(t, config)}
 	var replicas []*daemon
 	for i, m := range machines {
@@ -125,6 +130,9 @@ func TestTwoPeopleUseTheirOwnKeysAtTwoReplicas(t *testing.T) {
 	ann.do("click", "Remove key maps", "Needs your key")
 	everywhere(ann, "maps_whoami", "/account/link/")
 	everywhere(bob, "maps_whoami", "for bob.")
+	revoke(bobsKey)
+	everywhere(bob, "maps_whoami", "/account/link/")
+	bob.do("visit", o.page, "Your key is not accepted")
 
 	expectNoKey(t, pg.query("SELECT string_agg(encode(name || sealed, 'escape'), '') FROM mooring_state"))
 	for i, m := range machines {
@@ -140,7 +148,8 @@ func TestTwoPeopleUseTheirOwnKeysAtTwoReplicas(t *testing.T) {
 func TestAKeyInAFileOutlastsARestart(t *testing.T) {
 	t.Parallel()
 	o := newOffice(t, "http://%s")
-	config := o.config(everybody + o.entry("notes", `scopes = ["openid", "notes"]`) + o.entry("calendar", "") + startMaps(t))
+	maps, _ := startMaps(t)
+	config := o.config(everybody + o.entry("notes", `scopes = ["openid", "notes"]`) + o.entry("calendar", "") + maps)
 	o.serve(config)
 	ann := o.person("ann")
 	ann.do("connect", "modern", "connected")

@@ -80,8 +80,8 @@ func (d *Server) Connect(
 		endpoint := resolve.Endpoint(d.Entry.Server, d.Dialer.Redactor)
 		err = fmt.Errorf("%w; check that an MCP server is running at %s", err, endpoint)
 	}
-	if refusesCredentials(err) && d.Entry.PersonalKeys() != nil { // The person can enter another key.
-		err = sdk.Tag(err, sdk.ErrLoginRequired)
+	if refusesCredentials(err) && d.Entry.Subject != "" && d.Entry.PersonalKeys() != nil {
+		err = sdk.Tag(err, sdk.ErrLoginRequired) // The person can enter another key.
 	}
 	d.skipProbe = d.skipProbe && err == nil
 	transport := cmp.Or(c.Transport.Spec.Name, d.Entry.TransportName())

@@ -100,7 +100,7 @@ func (r *Reload) vetServer(ctx context.Context, was, e *Entry) error {
 	if isEdited || e.Config.URL.IsZero() {
 		check = server.StartPlugins
 	}
-	if err := check(ctx); err != nil {
+	if err := check(ctx); err != nil && !errors.Is(err, resolve.ErrNoPersonalKey) {
 		return failure.Of(e.Config.Name, err)
 	}
 	return nil

@@ -7,12 +7,15 @@ import (
 	"github.com/mooring/mooring/sdk"
 )
 
-// personal returns the key that a target's person has entered. A key that they can put right by entering one
-// is [sdk.ErrLoginRequired].
+// ErrNoPersonalKey is the lack of one caller's key, which is no fault of the config.
+var ErrNoPersonalKey = errors.New("a personal key is missing")
+
+// personal returns the key of a target's person. A lack that they can put right is also [sdk.ErrLoginRequired].
 func (f *fetcher) personal(target Target, name string) (string, error) {
-	if f.resolver.PersonalKey == nil || target.Subject == "" {
-		const message = "the personal key %q is for people who sign in to mooring serve, and enter it on their page"
-		return "", fmt.Errorf(message, name)
+	if target.Subject == "" {
+		return f.operatorsKey(name)
+	} else if f.resolver.PersonalKey == nil {
+		return "", fmt.Errorf("the personal key %q is entered on the account page of mooring serve, and there is none", name)
 	}
 	key, err := f.resolver.PersonalKey(f.ctx, target.Subject, target.Name, name)
 	if err != nil {
@@ -24,7 +27,18 @@ func (f *fetcher) personal(target Target, name string) (string, error) {
 		err = target.CheckPersonalKey(name, key)
 	}
 	if err != nil {
-		return "", fmt.Errorf("%w: the personal key %q: %w", sdk.ErrLoginRequired, name, err)
+		return "", sdk.Tag(fmt.Errorf("%w: the personal key %q: %w", sdk.ErrLoginRequired, name, err), ErrNoPersonalKey)
+	}
+	f.resolver.Redactor.Add(name, key)
+	return key, nil
+}
+
+// operatorsKey is for the operator's own instance, which commands such as lock use. No person ever gets that key.
+func (f *fetcher) operatorsKey(name string) (string, error) {
+	key, _ := f.resolver.lookup(name)
+	if key == "" {
+		err := fmt.Errorf("the operator's own personal key is the variable %s; export it where Mooring runs", name)
+		return "", sdk.Tag(err, ErrNoPersonalKey)
 	}
 	f.resolver.Redactor.Add(name, key)
 	return key, nil

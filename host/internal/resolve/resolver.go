@@ -47,7 +47,7 @@ func New(plugins *registry.Registry, lookup func(string) (string, bool), redacto
 			names[name] = true
 		}
 		for _, server := range plugins.Config.Servers {
-			for _, name := range leftToProgram(server) {
+			for _, name := range slices.Concat(leftToProgram(server), server.PersonalKeys()) {
 				names[name] = true
 			}
 		}

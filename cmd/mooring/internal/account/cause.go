@@ -81,7 +81,7 @@ func (c cause) explain(server string) string {
 	case serverSilent:
 		return "The server did not answer in time. " + waitAdvice
 	case storeFailed:
-		return "Mooring cannot use its database now. " + waitAdvice
+		return "Mooring could not use its database. " + waitAdvice
 	case pageTooOld:
 		return "Your sign-in to this page had ended, so nothing was changed. Try again."
 	case interrupted:

@@ -3,6 +3,7 @@ package account
 import (
 	"context"
 	"net/http"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -87,6 +88,7 @@ func (p *Page) addTools(ctx context.Context, s *session, r rights, all []*standi
 	}
 	ctx, cancel := context.WithTimeout(ctx, toolsPatience)
 	defer cancel()
+	retryFailed(ctx, run)
 	run.Wait(ctx)
 	for _, reached := range run.Servers() {
 		asked[reached.Name].reached = &reached
@@ -97,6 +99,17 @@ func (p *Page) addTools(ctx context.Context, s *session, r rights, all []*standi
 		}
 	}
 	return nil
+}
+
+// retryFailed tries the servers that are down, as a call would, so that the page's "Try again" does try again.
+func retryFailed(ctx context.Context, run *host.Run) {
+	var trying sync.WaitGroup
+	for _, report := range run.Servers() {
+		if report.State == host.StateFailed {
+			trying.Go(func() { _ = run.Connect(ctx, report.Name, nil) }) // The server's state has the outcome.
+		}
+	}
+	trying.Wait()
 }
 
 // worthAsking leaves out the servers that would be started in vain. An instance with scope "session" would be the

@@ -32,8 +32,8 @@ type row struct {
 	Link, Unlink string
 	CanReload    bool
 	Keys         []keyField
-	// LacksKeys has the form for Keys open.
-	LacksKeys bool
+	// WantsKeys has the form for Keys open.
+	WantsKeys bool
 	Code      *codeLogin
 }
 
@@ -47,14 +47,17 @@ func (s *standing) row(told report) row {
 	name := s.server.Name
 	r := row{Name: name, Path: serverPath(name), LinkPath: serverPath(name) + "/link", Tools: s.tools}
 	r.State, r.IsGood = s.state()
-	r.Notes, r.CanReload = s.notes(), s.err != nil || s.isDown()
+	r.CanReload = s.err != nil || s.isDown()
 	if s.isLinked() {
 		r.Account = printable.Line(s.login.Account, maxAccountLength)
 	}
 	if r.IsCurrent = told.Server == name; !r.IsCurrent || told.Deed == usingCode {
 		told = s.codeReport()
 	}
-	r.Message = s.message(told)
+	r.Message, r.Notes = s.message(told), s.notes()
+	if s.hasUnrevoked() && (r.Message == nil || told.Deed != unlinking) {
+		r.Notes = append(r.Notes, "An earlier link is no longer used, but it has not been revoked. Unlink revokes it.")
+	}
 	if s.err == nil {
 		s.addForms(&r, told)
 	}
@@ -96,7 +99,6 @@ func (s *standing) notes() (notes []string) {
 	add(s.offer == notOffered && !s.server.Disabled, "Your agents no longer get this server.")
 	add(s.offer == offeredLater, "Your agent gets this server once it signs in again.")
 	add(s.offer == offeredForNow, "Your agent loses this server when its sign-in is next renewed.")
-	add(s.hasUnrevoked(), "An earlier link is no longer used, but it has not been revoked. Unlink revokes it.")
 	if s.reached == nil || s.isRefused() {
 		return notes
 	}
@@ -130,7 +132,7 @@ func (s *standing) addForms(r *row, told report) {
 	for _, name := range s.server.PersonalKeys() {
 		r.Keys = append(r.Keys, keyField{name, slices.Contains(s.entered, name)})
 	}
-	r.LacksKeys = s.lacksKeys() || s.isRefused() || s.isAsked && !s.needsPerson() || hasFailed(savingKeys)
+	r.WantsKeys = s.lacksKeys() || s.isRefused() || s.isAsked && !s.needsPerson() || hasFailed(savingKeys)
 	switch {
 	case s.code.isRunning():
 		r.Code = s.code
