@@ -60,7 +60,7 @@ func (o *office) steps() (toProvider, signIn, begin, finish, unlink step) {
 
 func TestThePageSaysWhichPartyHasLetItDown(t *testing.T) {
 	t.Parallel()
-	o := newOffice(t, "http://%s")
+	o := newOffice(t)
 	o.serve(o.config(everybody + o.entry("notes", "") + o.entry("tv", `grant = "device_code"`)))
 	toProvider, signIn, begin, finish, unlink := o.steps()
 	askCode := step{"asking for a code", begin.reach, "Link tv", "Try again tv", "enter this code"}
@@ -126,7 +126,7 @@ func TestThePageSaysWhichPartyHasLetItDown(t *testing.T) {
 
 func TestThePageSaysWhatElseCanGoWrong(t *testing.T) {
 	t.Parallel()
-	o := newOffice(t, "http://%s")
+	o := newOffice(t)
 	mend := o.company.Break("/", rig.Fails)
 	o.serve(o.config(everybody + o.entry("notes", "") + o.entry("tv", `grant = "device_code"`)))
 	ann := o.person("ann")
@@ -169,7 +169,7 @@ func TestThePageSaysWhatElseCanGoWrong(t *testing.T) {
 
 func TestThePageSaysWhenTheDatabaseIsAway(t *testing.T) {
 	t.Parallel()
-	o, pg := newOffice(t, "http://%s"), startPostgres(t)
+	o, pg := newOffice(t), startPostgres(t)
 	cable := pg.cable()
 	o.serve(fmt.Sprintf("store = %q\n", databaseURL(cable.address)) + o.config(everybody+o.entry("notes", "")))
 	_, signIn, begin, finish, unlink := o.steps()

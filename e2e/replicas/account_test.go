@@ -17,7 +17,7 @@ import (
 
 func TestSigningOutSticks(t *testing.T) {
 	t.Parallel()
-	o := newOffice(t, "http://%s")
+	o := newOffice(t)
 	config := o.config(everybody + o.entry("notes", ""))
 	o.serve(config)
 	ann := o.signedIn("ann")
@@ -45,7 +45,7 @@ func TestSigningOutSticks(t *testing.T) {
 
 func TestALinkThatIsReplacedIsRevoked(t *testing.T) {
 	t.Parallel()
-	o := newOffice(t, "http://%s")
+	o := newOffice(t)
 	o.serve(o.config(everybody + o.entry("notes", "")))
 	ann := o.signedIn("ann")
 	linkInTwoTabs := func() string {
@@ -95,7 +95,7 @@ func (o *office) register() string {
 
 func TestADeviceCodeStaysInViewUntilItsResult(t *testing.T) {
 	t.Parallel()
-	o := newOffice(t, "http://%s")
+	o := newOffice(t)
 	config := o.config(everybody + o.entry("tv", `grant = "device_code"`))
 	o.serve(config)
 	ann := o.signedIn("ann")
@@ -133,7 +133,7 @@ func TestADeviceCodeStaysInViewUntilItsResult(t *testing.T) {
 
 func TestAnAgentsLinkIsGoodUntilItHasLinked(t *testing.T) {
 	t.Parallel()
-	o := newOffice(t, "http://%s")
+	o := newOffice(t)
 	o.serve(o.config(everybody + o.entry("notes", "")))
 	ann := o.person("ann")
 	ann.do("connect", "legacy", "connected")
@@ -166,7 +166,7 @@ func TestAnAgentsLinkIsGoodUntilItHasLinked(t *testing.T) {
 // The config is the manual's own, with the addresses of this test.
 func TestTheManualsConfigWorksAndThePageSaysWhatToGiveAnAgent(t *testing.T) {
 	t.Parallel()
-	o := newOffice(t, "http://%s")
+	o := newOffice(t)
 	shown := regexp.MustCompile("(?s)```hcl\n(.*?)```").FindStringSubmatch(expect.File(t, "../../docs/team.md"))[1]
 	o.serve(strings.NewReplacer("https://sso.example.com", o.company.URL, "https://tracker.example.net/mcp", o.notes.URL,
 		"https://docs.example.net/mcp", testserver.Start(t, testserver.HTTP).URL).Replace(shown))
@@ -193,7 +193,7 @@ func TestTheManualsConfigWorksAndThePageSaysWhatToGiveAnAgent(t *testing.T) {
 
 func TestWhereAgentsCannotRegisterThePageNamesTheirClient(t *testing.T) {
 	t.Parallel()
-	o := newOffice(t, "http://%s", "closed")
+	o := newOffice(t, "closed")
 	blocks := everybody + o.entry("notes", "")
 	o.serve(o.config(blocks))
 	o.daemon.awaitText("give its id as agent_client_id")
@@ -216,7 +216,7 @@ func TestWhereAgentsCannotRegisterThePageNamesTheirClient(t *testing.T) {
 
 func TestALinkThatIsNoLongerUsedCanBeUnlinked(t *testing.T) {
 	t.Parallel()
-	o := newOffice(t, "http://%s")
+	o := newOffice(t)
 	o.serve(o.config(everybody + o.entry("notes", "") + o.entry("wiki", "") + o.entry("mail", "")))
 	ann := o.signedIn("ann")
 	for _, server := range []string{"notes", "wiki", "mail"} {
@@ -238,7 +238,7 @@ func TestALinkThatIsNoLongerUsedCanBeUnlinked(t *testing.T) {
 
 func TestAfterAnotherKeyPeopleSignInAndLinkAgain(t *testing.T) {
 	t.Parallel()
-	o, pg := newOffice(t, "http://%s"), startPostgres(t)
+	o, pg := newOffice(t), startPostgres(t)
 	config := fmt.Sprintf("store = %q\n", databaseURL(pg.address)) + o.config(everybody+o.entry("notes", ""))
 	o.serve(config)
 	ann := o.person("ann")
@@ -259,7 +259,7 @@ func TestAfterAnotherKeyPeopleSignInAndLinkAgain(t *testing.T) {
 
 func TestTheListShowsWhatTheAgentGets(t *testing.T) {
 	t.Parallel()
-	o, docs := newOffice(t, "http://%s"), testserver.Start(t, testserver.HTTP)
+	o, docs := newOffice(t), testserver.Start(t, testserver.HTTP)
 	o.serve(o.config(`
 		client "engineers" {
 		  claims  = { groups = "eng" }
@@ -305,7 +305,7 @@ func TestTheListShowsWhatTheAgentGets(t *testing.T) {
 
 func TestACallbackAndALongListTellTheTruthInPlace(t *testing.T) {
 	t.Parallel()
-	o := newOffice(t, "http://%s")
+	o := newOffice(t)
 	blocks := everybody
 	for i := range 24 {
 		blocks += o.entry(fmt.Sprint("notes", i), "")

@@ -28,10 +28,10 @@ type office struct {
 	key string
 }
 
-// newOffice takes a --public-url with %s for the address, and more arguments for the company's provider.
-func newOffice(t *testing.T, publicURL string, companyArgs ...string) *office {
+// newOffice takes more arguments for the company's provider.
+func newOffice(t *testing.T, companyArgs ...string) *office {
 	o := &office{t: t, address: freeAddress(t), notes: rig.NewResource(t), key: storeKey, machine: rig.NewMachine(t, "")}
-	o.url = fmt.Sprintf(publicURL, o.address)
+	o.url = "http://" + o.address
 	o.page = o.url + "/account"
 	o.provider = rig.StartProviderBehindGate(t, "provider.mjs", o.notes.URL)
 	o.notes.Issuer = o.provider.URL

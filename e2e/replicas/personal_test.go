@@ -78,7 +78,7 @@ func expectNoKeyBelow(t *testing.T, dir string) {
 
 func TestTwoPeopleUseTheirOwnKeysAtTwoReplicas(t *testing.T) {
 	t.Parallel()
-	o, pg := newOffice(t, "http://%s"), startPostgres(t)
+	o, pg := newOffice(t), startPostgres(t)
 	maps, revoke := startMaps(t)
 	config := fmt.Sprintf("store = %q\naudit {\npath = \"audit.jsonl\"\narguments = true\n}\n", databaseURL(pg.address)) + o.config(everybody+maps)
 	addresses, machines := []string{freeAddress(t), freeAddress(t)}, []*rig.Machine{rig.NewMachine(t, config), rig.NewMachine(t, config)}
@@ -147,7 +147,7 @@ func TestTwoPeopleUseTheirOwnKeysAtTwoReplicas(t *testing.T) {
 
 func TestAKeyInAFileOutlastsARestart(t *testing.T) {
 	t.Parallel()
-	o := newOffice(t, "http://%s")
+	o := newOffice(t)
 	maps, _ := startMaps(t)
 	config := o.config(everybody + o.entry("notes", `scopes = ["openid", "notes"]`) + o.entry("calendar", "") + maps)
 	o.serve(config)

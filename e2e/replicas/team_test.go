@@ -115,7 +115,7 @@ func TestATeamOnOneProcessOverHTTPS(t *testing.T) {
 	parts := strings.Split(ann.do("token", "access"), ".")
 	unsigned := base64.RawURLEncoding.EncodeToString([]byte(`{"alg":"none"}`)) + "." + parts[1] + "."
 	anothers := parts[0] + "." + strings.Split(bob.do("token", "access"), ".")[1] + "." + parts[2]
-	for token, why := range map[string]string{unsigned: "not a JWT", anothers: "no key of", ann.do("token", "id", "."): "expected audience"} {
+	for token, why := range map[string]string{unsigned: "not a JWT", anothers: "no key of", ann.do("token", "id", "."): "its audience is"} {
 		req := expect.Value(http.NewRequest(http.MethodPost, c.origin+"/mcp", nil))(t)
 		req.Header.Set("Authorization", "Bearer "+token)
 		resp, err := insecureClient().Do(req)

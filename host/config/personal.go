@@ -66,9 +66,10 @@ func (s *Server) personalFaults() (fs faults) {
 func hasPersonalHost(address Value) bool {
 	var before string
 	for _, p := range address.parts {
-		if p.Kind == ref.Personal {
+		switch p.Kind {
+		case ref.Personal:
 			return !strings.ContainsAny(strings.Replace(before, "://", "", 1), "/?")
-		} else if p.Kind == ref.Text {
+		case ref.Text:
 			before += p.Text
 		}
 	}

@@ -38,6 +38,10 @@ type breakage struct {
 	met   atomic.Bool
 }
 
+func (b *breakage) covers(path string) bool {
+	return path == b.path || strings.HasSuffix(b.path, "/") && strings.HasPrefix(path, b.path)
+}
+
 // NewGate returns one that has its URL, and answers nothing until it is opened.
 func NewGate(t *testing.T) *Gate {
 	server := httptest.NewUnstartedServer(nil)
@@ -49,7 +53,7 @@ func NewGate(t *testing.T) *Gate {
 func (g *Gate) Open(next http.Handler) {
 	g.server.Config.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		b := g.broken.Load()
-		if b == nil || r.URL.Path != b.path && !(strings.HasSuffix(b.path, "/") && strings.HasPrefix(r.URL.Path, b.path)) {
+		if b == nil || !b.covers(r.URL.Path) {
 			next.ServeHTTP(w, r)
 			return
 		}

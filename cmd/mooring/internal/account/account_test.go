@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -244,7 +245,11 @@ func TestALoginByCodeGoesOnAfterThePageHasShownIt(t *testing.T) {
 	t.Parallel()
 	s := newTeam(t)
 	ann := s.browser("ann")
-	ann.open(s.PublicURL+Path).submit("tv/link").shows(http.StatusOK, "<code>ABCD</code>", "/enter")
+	ann.open(s.PublicURL + Path).submit("tv/link")
+	await.Until(t, "the code is shown", func() bool { return strings.Contains(ann.open(s.PublicURL+Path).text, "<code>ABCD</code>") })
+	for range 2 { // That is once at each replica.
+		ann.open(s.PublicURL+Path).shows(http.StatusOK, "<code>ABCD</code>", "/enter")
+	}
 	s.device.approved.Store(true)
 	await.Until(t, "the account is linked", func() bool { return strings.Contains(ann.open(s.PublicURL+Path).text, "tv/unlink") })
 }
@@ -308,4 +313,30 @@ func TestBelowAPathACookieNeedsItsDigest(t *testing.T) {
 	}
 	neighbours := &http.Cookie{Name: value.Name, Value: "another"}
 	expect.Equal(t, []string{read(neighbours, value, digest), read(value), read(neighbours, digest)}, []string{"the-secret", "", ""})
+}
+
+func TestAnAnswerThatComesTwiceAtOnceIsToldTheSame(t *testing.T) {
+	t.Parallel()
+	s := newTeam(t)
+	ann := s.browser("ann")
+	ann.stopAt = "/callback"
+	answer := ann.open(s.PublicURL + Path).submit("notes/link").Header.Get("Location")
+	ann.stopAt = ""
+	var tabs sync.WaitGroup
+	for range 4 {
+		tab := *ann
+		tabs.Go(func() { tab.open(answer).shows(http.StatusOK, "notes is linked") })
+	}
+	tabs.Wait()
+}
+
+func TestACodeWhoseReplicaHasGoneIsNotShown(t *testing.T) {
+	t.Parallel()
+	s := newTeam(t)
+	ann := s.browser("ann").open(s.PublicURL + Path)
+	lapsed := &codeLogin{ID: "id", URL: s.PublicURL, Code: "OLD-CODE", AliveUntil: time.Now().Add(-time.Second)}
+	expect.OK(t, codeLogins.put(t.Context(), s.Store, accountID(s.company+"#ann", "tv"), lapsed))
+	expect.Lacks(t, ann.open(s.PublicURL+Path).shows(http.StatusOK, "Mooring was restarted", "Try again").text, "OLD-CODE")
+	ann.submit("tv/link")
+	await.Until(t, "a new code", func() bool { return strings.Contains(ann.open(s.PublicURL+Path).text, "<code>ABCD</code>") })
 }

@@ -21,7 +21,7 @@ func (s *standing) message(told report) *message {
 	switch hasFailed := told.Cause != ""; {
 	case hasFailed && told.Deed == "":
 		return failure("")
-	case told.Deed == linking && s.isLinked() && !(hasFailed && s.isAsked):
+	case told.Deed == linking && s.isLinked() && (!hasFailed || !s.isAsked):
 		return s.success(name + " is linked.")
 	case told.Deed == linking && hasFailed && !s.code.isRunning():
 		return failure(name + " was not linked. ")

@@ -32,10 +32,8 @@ func normalPublicURL(address string) (string, error) {
 
 // isOddSegment reports whether proxies, browsers and cookies may not all read a part of a path alike.
 func isOddSegment(segment string) bool {
-	isOdd := func(r rune) bool {
-		return !('a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || strings.ContainsRune("-._~", r))
-	}
-	return strings.Trim(segment, ".") == "" || strings.ContainsFunc(segment, isOdd)
+	const plain = "abcdefghijklmnopqrstuvwxyz0123456789-._~"
+	return strings.Trim(segment, ".") == "" || strings.Trim(strings.ToLower(segment), plain) != ""
 }
 
 // publicPath returns the path of --public-url, which may be empty.

@@ -90,13 +90,14 @@ func (p *Provider) FinishSignIn(ctx context.Context, s SignIn, answer url.Values
 	}
 	raw, _ := issued.Extra("id_token").(string)
 	id, err := p.checkJWT(ctx, raw, audience{"aud", []string{p.ClientID}})
-	if err != nil && !errors.Is(err, auth.ErrInvalidToken) { // The provider's keys cannot be had.
-		return Person{}, unreached(err)
-	} else if err != nil {
+	switch {
+	case errors.Is(err, auth.ErrInvalidToken):
 		return Person{}, fmt.Errorf("the ID token: %w", err)
-	} else if !p.answersAs(ctx, id.claims.Text("iss")) {
+	case err != nil: // The provider's keys cannot be had.
+		return Person{}, unreached(err)
+	case !p.answersAs(ctx, id.claims.Text("iss")):
 		return Person{}, errors.New("the ID token is from another provider")
-	} else if id.claims.Text("nonce") != s.Nonce {
+	case id.claims.Text("nonce") != s.Nonce:
 		return Person{}, errors.New("the ID token is not of this browser's sign-in")
 	}
 	return p.person(p.allClaims(ctx, known, id.claims, issued))
