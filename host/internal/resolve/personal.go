@@ -15,7 +15,7 @@ func (f *fetcher) personal(target Target, name string) (string, error) {
 	if target.Subject == "" {
 		return f.operatorsKey(name)
 	} else if f.resolver.PersonalKey == nil {
-		return "", fmt.Errorf("the personal key %q is entered on the account page of mooring serve, and there is none", name)
+		return "", fmt.Errorf("the personal key %q is known only to mooring serve, on whose page it is entered", name)
 	}
 	key, err := f.resolver.PersonalKey(f.ctx, target.Subject, target.Name, name)
 	if err != nil {

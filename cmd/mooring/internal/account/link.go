@@ -70,7 +70,7 @@ func (p *Page) openLink(v *visit, s *session) (attempt, *config.Server, error) {
 
 // whatBecameOf returns the notice for a link that is spent, which says first whether the account is linked.
 func (p *Page) whatBecameOf(ctx context.Context, s *session, server *config.Server, spent *notice) error {
-	switch now := p.standingAt(ctx, s, server); {
+	switch now := (inquiry{p, s}).standingAt(ctx, server); {
 	case now.err != nil:
 		return now.err
 	case !now.isReady():
@@ -88,7 +88,7 @@ func (p *Page) showLink(v *visit, s *session) error {
 	if err != nil {
 		return err
 	}
-	now, told := p.standingAt(v.req.Context(), s, server), v.report()
+	now, told := inquiry{p, s}.standingAt(v.req.Context(), server), v.report()
 	now.offer, now.isAsked = offered, true
 	if told.Cause != "" {
 		told.Server = server.Name

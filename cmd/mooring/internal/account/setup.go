@@ -29,7 +29,8 @@ func setupFor(p *sso.Provider) setup {
 	addressWord, addressJSON := printable.Word(p.Resource), string(rawjson.Quote(p.Resource))
 	idWord, idJSON := printable.Word(p.AgentClientID), string(rawjson.Quote(p.AgentClientID))
 
-	gemini := agentLine{Agent: "Gemini CLI", Line: "gemini mcp add --scope user --transport http mooring " + addressWord}
+	const add = " mcp add --scope user --transport http mooring "
+	gemini := agentLine{Agent: "Gemini CLI", Line: "gemini" + add + addressWord}
 	if p.AgentClientID != "" { // Its command has no flag for a client.
 		gemini.File = "~/.gemini/settings.json"
 		gemini.Line = `{"mcpServers": {"mooring": {"httpUrl": ` + addressJSON +
@@ -37,8 +38,7 @@ func setupFor(p *sso.Provider) setup {
 	}
 	return setup{Address: p.Resource, ClientID: p.AgentClientID, Agents: []agentLine{{
 		Agent: "Claude Code",
-		Line: "claude mcp add --scope user --transport http mooring " + addressWord +
-			withClient(" --client-id %s", idWord),
+		Line:  "claude" + add + addressWord + withClient(" --client-id %s", idWord),
 	}, {
 		Agent: "Codex",
 		Line:  "codex mcp add mooring --url " + addressWord + withClient(" --oauth-client-id %s", idWord),

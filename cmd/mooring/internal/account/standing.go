@@ -1,8 +1,6 @@
 package account
 
 import (
-	"cmp"
-	"context"
 	"slices"
 
 	"github.com/mooring/mooring/host"
@@ -28,40 +26,6 @@ type standing struct {
 	// reached is nil unless the server has been asked for its tools. tools are those that the person's agent gets.
 	reached *host.ServerReport
 	tools   []string
-}
-
-// standingAt reads what the person has stored for a server, and contacts no server.
-func (p *Page) standingAt(ctx context.Context, s *session, server *config.Server) *standing {
-	now := &standing{server: server}
-	if server.Scope != config.ScopeUser {
-		return now
-	}
-	keys, err := p.Keys.all(ctx, s.Subject, server.Name)
-	for name := range keys {
-		now.entered = append(now.entered, name)
-	}
-	if now.err = err; err == nil && takesLogin(server) && !now.lacksKeys() {
-		now.err = p.readLogin(ctx, s, now)
-	}
-	if now.err != nil && ctx.Err() == nil && !server.Disabled {
-		p.Log.Warn("a person's account cannot be read", "server", server.Name, "subject", s.Subject, "error", now.err)
-	}
-	return now
-}
-
-// readLogin reads the record of a code first, so that a login which has ended well is seen as linked.
-func (p *Page) readLogin(ctx context.Context, s *session, now *standing) error {
-	code, codeErr := codeLogins.get(ctx, p.Store, accountID(s.Subject, now.server.Name))
-	run, err := p.runOf(s)
-	if err = cmp.Or(codeErr, err); err != nil {
-		return err
-	}
-	status, err := run.LoginStatus(ctx, now.server.Name)
-	if meansNoLogin(err) {
-		return nil
-	}
-	now.code, now.login = code.settled(), &status
-	return err
 }
 
 func (s *standing) lacksKeys() bool {

@@ -57,7 +57,8 @@ async function follow(login) {
   for (;;) {
     await new Promise((resolve) => setTimeout(resolve, pollMilliseconds));
     const response = await fetch(String(login.dataset.stageAt), { redirect: "manual" }).catch(() => null);
-    const hasMovedOn = response?.type === "opaqueredirect" || response?.ok && await response.text() !== login.dataset.stage;
+    const mustSignIn = response?.type === "opaqueredirect";
+    const hasMovedOn = mustSignIn || response?.ok && await response.text() !== login.dataset.stage;
     const isBusy = document.querySelector("[aria-busy]") || document.activeElement instanceof HTMLInputElement;
     if (hasMovedOn && !isBusy) {
       location.reload();
