@@ -25,7 +25,11 @@ import (
 type question struct {
 	method string
 	params rawjson.Object
+	// approval is the key of the call, if a person is asked about a call of their own.
+	approval string
 }
+
+func rootsQuestion() question { return question{method: protocol.ListRoots, params: rawjson.Object{}} }
 
 // An asker puts the questions that arise during a call to the client that made the call.
 type asker struct {
@@ -38,17 +42,19 @@ type asker struct {
 	lacked atomic.Pointer[missingCapability]
 	// signingIn is set once the client has been asked to open a page at which the person signs in.
 	signingIn atomic.Bool
+	// approvalURL is set if the call has been put on the person's page, and does not wait for their answer.
+	approvalURL atomic.Pointer[string]
 }
 
 // question words a request for a client that can take it.
 func (a *asker) question(req host.InputRequest) question {
 	if req.Roots {
-		return question{protocol.ListRoots, rawjson.Object{}}
+		return rootsQuestion()
 	}
 	if s := req.Sampling; s != nil {
 		encoded, _ := json.Marshal(s.Params) // They were decoded from JSON.
 		params, _ := rawjson.ParseObject(encoded)
-		return question{protocol.Sample, params.Without("_meta")}
+		return question{method: protocol.Sample, params: params.Without("_meta")}
 	}
 	e := req.Elicitation
 	params := rawjson.Object{{Key: "message", Value: rawjson.Quote(e.Message)}}
@@ -63,7 +69,7 @@ func (a *asker) question(req host.InputRequest) question {
 	if e.Server != "" {
 		params = params.With("_meta", fromServer(e.Server))
 	}
-	return question{protocol.Elicit, params}
+	return question{method: protocol.Elicit, params: params}
 }
 
 func (a *asker) request(ctx context.Context, req host.InputRequest) (rawjson.Object, error) {
@@ -76,7 +82,11 @@ func (a *asker) request(ctx context.Context, req host.InputRequest) (rawjson.Obj
 
 func (a *asker) Elicit(ctx context.Context, e sdk.Elicitation) (sdk.Answer, error) {
 	result, err := a.request(ctx, host.InputRequest{Elicitation: &e})
-	return sdk.Answer{Action: sdk.Action(result.String("action")), Content: result.Get("content"), AsShown: true}, err
+	return answerIn(result), err
+}
+
+func answerIn(result rawjson.Object) sdk.Answer {
+	return sdk.Answer{Action: sdk.Action(result.String("action")), Content: result.Get("content"), AsShown: true}
 }
 
 func (a *asker) sample(ctx context.Context, s host.SamplingRequest) (*mcp.CreateMessageWithToolsResult, error) {
@@ -105,19 +115,22 @@ func (a *asker) roots(ctx context.Context) ([]*mcp.Root, error) {
 const approvalForm = `{"type":"object","required":["decision"],` +
 	`"properties":{"decision":{"type":"string","title":"Allow this call?",%s}}}`
 
-func (a *asker) Approve(ctx context.Context, call sdk.Approval) (sdk.Decision, error) {
-	decision, err := a.approveByForm(ctx, call)
+func (a *asker) Approve(ctx context.Context, call sdk.Approval) (decision sdk.Decision, err error) {
+	if a.can.Form {
+		decision, err = approveByForm(ctx, call, a.Elicit)
+	} else {
+		a.lacked.Store(missingForm)
+		err = errors.New("it needs approval, and this client offers no elicitation to ask for it; " +
+			`use a client that does, name an approver in the config, as with approver "approval-web" {}, ` +
+			`or run: mooring approve`)
+	}
 	decision.By = a.whoAnswers(call)
 	return decision, err
 }
 
-func (a *asker) approveByForm(ctx context.Context, call sdk.Approval) (sdk.Decision, error) {
-	if !a.can.Form {
-		a.lacked.Store(missingForm)
-		return sdk.Decision{}, errors.New("it needs approval, and this client offers no elicitation to ask for it; " +
-			`use a client that does, name an approver in the config, as with approver "approval-web" {}, ` +
-			`or run: mooring approve`)
-	}
+type elicitFunc = func(context.Context, sdk.Elicitation) (sdk.Answer, error)
+
+func approveByForm(ctx context.Context, call sdk.Approval, elicit elicitFunc) (sdk.Decision, error) {
 	message := fmt.Sprintf("Mooring: allow a call to %s of server %q?", call.Tool, call.Server)
 	message += "\nArguments: " + printable.JSON(string(call.Arguments))
 	if len(call.Annotations) > 0 {
@@ -129,7 +142,7 @@ func (a *asker) approveByForm(ctx context.Context, call sdk.Approval) (sdk.Decis
 		message += "\nWhy: " + printable.Text(call.Reason)
 		choices = `"enum":["deny","once"],"enumNames":["Deny","Allow once"]`
 	}
-	answer, err := a.Elicit(ctx, sdk.Elicitation{Message: message, Schema: fmt.Appendf(nil, approvalForm, choices)})
+	answer, err := elicit(ctx, sdk.Elicitation{Message: message, Schema: fmt.Appendf(nil, approvalForm, choices)})
 	return decisionOf(answer, call.Reason == ""), err
 }
 

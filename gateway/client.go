@@ -55,8 +55,8 @@ func (e *endpoint) newClientOn(run *host.Run) *client {
 func (c *client) handleOneWay(m jsonrpc.Message) bool {
 	switch {
 	case m.Method == "":
-		if waiter, ok := c.asked.Take(rawjson.String(m.ID)); ok {
-			waiter <- m
+		if id := rawjson.String(m.ID); !c.deliver(id, m) {
+			c.endpoint.relay(id, m)
 		}
 	case m.ID != nil:
 		return false
@@ -76,6 +76,15 @@ func (c *client) handleOneWay(m jsonrpc.Message) bool {
 		}
 	}
 	return true
+}
+
+// deliver reports false unless one of the gateway's requests here waits for the response.
+func (c *client) deliver(id string, response jsonrpc.Message) bool {
+	waiter, isWaiting := c.asked.Take(id)
+	if isWaiting {
+		waiter <- response
+	}
+	return isWaiting
 }
 
 // begin lets the client cancel a request by its id, until finish is called.
@@ -98,6 +107,10 @@ func (c *client) ask(ctx context.Context, send func(frame), q question) (rawjson
 		return nil, errors.New("the client is not reading")
 	}
 	id, waiter := rand.Text(), make(chan jsonrpc.Message, 1) // Another replica may be asking too.
+	if q.approval != "" && c.endpoint.remote.store != nil {
+		id = relayedPrefix + id
+		defer c.awaitRelayed(ctx, id)()
+	}
 	c.asked.Put(id, waiter)
 	withdrawn := make(chan bool, 1)
 	go func() {

@@ -48,6 +48,9 @@ type remoteCaller struct {
 	subject   string
 	grants    []host.Grant
 	signInURL func(subject, server string) string
+	// Either of these may be nil.
+	approvalPage ApprovalPage
+	store        host.Store
 }
 
 // newEndpoint seals what it hands to clients under secret, so replicas with the same secret can read each other's

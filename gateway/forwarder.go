@@ -29,6 +29,8 @@ type forwarder struct {
 	run *host.Run
 	// project is set once a modern client has given its roots for the request.
 	project *string
+	// brought is set if the request has an approval that another replica has asked for.
+	brought *broughtAnswer
 }
 
 // forward returns the method that makes its request with send.
@@ -88,6 +90,7 @@ func (f forwarder) caller(a *asker, sendLog func(frame)) host.Caller {
 	}
 	switch {
 	case !e.opts.Operator:
+		caller.SelfApprover = f.ownApprover(a)
 	case !e.asksElsewhere(can):
 		caller.Approver, a.remote = a, !e.local
 	case !r.modern: // A legacy client has no requestState to forge, so the config's approver may answer for it.
@@ -116,7 +119,7 @@ func (f forwarder) translate(a *asker, outcome host.Result, err error) (rawjson.
 	if outcome.Suspended != nil {
 		return f.suspend(a, outcome.Suspended)
 	}
-	return f.client.translator(f.req).outcome(outcome, err, a.lacked.Load())
+	return f.client.translator(f.req).outcome(outcome, a.withApprovalLink(err), a.lacked.Load())
 }
 
 // withTrace continues the trace that a request names in its _meta, or else in its header.

@@ -3,6 +3,7 @@ package gateway
 import (
 	"sync/atomic"
 
+	"github.com/mooring/mooring/host"
 	"github.com/mooring/mooring/host/config"
 )
 
@@ -22,6 +23,8 @@ type HandlerOptions struct {
 	// Replicas need the same one. Without it a token's holder can do both, which gains
 	// them only a server's own requestState: nothing in that state is trusted.
 	Key string
+	// Store, if set, is shared with the other replicas. A person's approval of their own call may then reach any of them.
+	Store host.Store
 }
 
 // A Handler is a Streamable HTTP endpoint. Until [Handler.SetTokens] it serves nobody.

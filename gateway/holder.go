@@ -13,6 +13,7 @@ type holder struct {
 func (h *Handler) newHolder(rights access.Rights, caller remoteCaller, secret string) (*holder, error) {
 	caller.handler, caller.grants = h, grantsOf(rights)
 	opts := StreamOptions{Name: rights.Name(), Servers: h.opts.Servers, Search: h.opts.Search, Only: h.opts.Only}
+	caller.store = h.opts.Store
 	e, err := h.gateway.newEndpoint(opts, &caller, secret)
 	e.rights.Store(&rights)
 	return &holder{endpoint: e, sessions: sessions{byID: map[string]*session{}}}, err

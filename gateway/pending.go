@@ -119,7 +119,7 @@ func (f forwarder) conclude(call *pendingCall) (rawjson.Object, *jsonrpc.Error) 
 	}
 	call.finish()
 	if !r.modern {
-		return nil, f.client.translator(r).protocolError(call.err)
+		return nil, f.client.translator(r).protocolError(call.asker.withApprovalLink(call.err))
 	}
 	return f.translate(call.asker, call.result, call.err)
 }

@@ -32,6 +32,8 @@ type Provider struct {
 	Scopes      []string
 	// SignInURL is that of [host.RunOptions], for these people.
 	SignInURL func(subject, server string) string
+	// ApprovalPage, if set, serves the people with [Token.ApprovesOwnCalls] whose clients show no forms.
+	ApprovalPage ApprovalPage
 }
 
 const (
@@ -190,7 +192,8 @@ func (h *Handler) holderOf(a *admission, subject string, r access.Rights, claims
 	}
 	// All of a person's endpoints seal alike, so a session outlives a change of their claims.
 	secret := cmp.Or(h.opts.Key, processKey()) + "\x00person\x00" + subject
-	fresh, err := h.newHolder(r, remoteCaller{subject: subject, signInURL: a.provider.SignInURL}, secret)
+	caller := remoteCaller{subject: subject, signInURL: a.provider.SignInURL, approvalPage: a.provider.ApprovalPage}
+	fresh, err := h.newHolder(r, caller, secret)
 	if err != nil {
 		return nil, err
 	}

@@ -137,7 +137,7 @@ func (c *client) askForRoots() (moved <-chan struct{}) {
 	go func() {
 		defer cancel()
 		was := c.place.Load()
-		if result, err := c.ask(ctx, c.sendOutside, question{protocol.ListRoots, rawjson.Object{}}); err == nil {
+		if result, err := c.ask(ctx, c.sendOutside, rootsQuestion()); err == nil {
 			c.moveTo(firstRoot(result))
 		}
 		hasMoved := c.place.Load() != was

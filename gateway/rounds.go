@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -27,6 +28,8 @@ type roundState struct {
 	Parked  string `json:"p,omitempty"`
 	// AtPage means that the parked call only waits for a person to sign in at a page, which any replica can tell.
 	AtPage bool `json:"a,omitempty"`
+	// Approval is the key of the parked call, if that only waits for its own person and any replica may go on with it.
+	Approval string `json:"o,omitempty"`
 	// Required is the server's input_required result, and Keys are those of the questions.
 	Required json.RawMessage `json:"r,omitempty"`
 	Keys     []string        `json:"k"`
@@ -51,6 +54,14 @@ func (f forwarder) callInRounds(ctx context.Context) (rawjson.Object, *jsonrpc.E
 	if state.AtPage && !e.held.isParked(state.Parked) { // The call begins anew here, and does not ask again.
 		state.Parked, answers, f.can.URL = "", nil, false
 	}
+	if state.Approval != "" && e.remote.store != nil {
+		if err := e.spend(ctx, state); err != nil {
+			return nil, err
+		} else if !e.held.isParked(state.Parked) {
+			result, _ := rawjson.ParseObject(answers[parkedKey])
+			f.brought, state.Parked, answers = &broughtAnswer{key: state.Approval, result: result}, "", nil
+		}
+	}
 	switch {
 	case state.Parked != "":
 		return f.resume(ctx, state.Parked, answers[parkedKey])
@@ -62,7 +73,7 @@ func (f forwarder) callInRounds(ctx context.Context) (rawjson.Object, *jsonrpc.E
 		f.project = new(firstRoot(roots))
 		f.run = c.moveTo(*f.project)
 	case state.Keys == nil && f.needsRoots():
-		return f.requireInput(state, keyedQuestion{rootsKey, question{protocol.ListRoots, rawjson.Object{}}}), nil
+		return f.requireInput(state, keyedQuestion{rootsKey, rootsQuestion()}), nil
 	}
 	return f.callPending(ctx, f.run.Tools().Resuming(state.Required, answers), f.can.Tasks)
 }
@@ -129,6 +140,9 @@ func (f forwarder) park(call *pendingCall, q openQuestion) rawjson.Object {
 	call.logTo.Store(nil)
 	call.waiting = q
 	state := roundState{Parked: e.held.park(call), AtPage: e.remote.signInURL != nil && call.asker.signingIn.Load()}
+	if deadline, has := q.ctx.Deadline(); has && q.approval != "" && e.remote.store != nil {
+		state.Approval, state.Expires, state.AtPage = q.approval, deadline.Unix(), false
+	}
 	return f.requireInput(state, keyedQuestion{parkedKey, q.question})
 }
 
@@ -147,7 +161,8 @@ func (f forwarder) resume(ctx context.Context, id string, given []byte) (rawjson
 
 func (f forwarder) requireInput(state roundState, questions ...keyedQuestion) rawjson.Object {
 	state.Project = f.project
-	state.Expires = time.Now().Add(stateLifetime).Unix()
+	latest := time.Now().Add(stateLifetime).Unix()
+	state.Expires = min(cmp.Or(state.Expires, latest), latest)
 	for _, q := range questions {
 		state.Keys = append(state.Keys, q.key)
 	}

@@ -114,7 +114,7 @@ func putDuring(ctx context.Context, c *client, r *request, t *task, q taskQuesti
 	asking, cancel := context.WithCancel(q.ctx)
 	defer cancel()
 	defer context.AfterFunc(ctx, cancel)()
-	result, err := c.ask(asking, r.reply.send, question{q.method, t.related(q.params)})
+	result, err := c.ask(asking, r.reply.send, question{method: q.method, params: t.related(q.params)})
 	if !errors.Is(err, context.Canceled) || q.ctx.Err() != nil {
 		q.answer <- answer{result, err}
 		return

@@ -32,6 +32,9 @@ type Token struct {
 	Tools config.Filter
 	// Resources and Prompts are as in a [host.Grant].
 	Resources, Prompts config.Filter
+	// ApprovesOwnCalls has its holder asked about the calls that it allows, in place of the host's approver. They are
+	// asked by their client's form, or else on [Provider.ApprovalPage]. With neither, the host's approver is asked.
+	ApprovesOwnCalls bool
 }
 
 func (t Token) role() access.Role {
@@ -42,6 +45,8 @@ func (t Token) role() access.Role {
 		Tools:     t.Tools,
 		Resources: t.Resources,
 		Prompts:   t.Prompts,
+
+		ApprovesOwnCalls: t.ApprovesOwnCalls,
 	}
 }
 
@@ -66,7 +71,10 @@ func (b bearer) caller() remoteCaller {
 func grantsOf(rights access.Rights) []host.Grant {
 	grants := make([]host.Grant, len(rights))
 	for i, r := range rights {
-		grants[i] = host.Grant{Servers: r.Servers, Tools: r.Tools, Resources: r.Resources, Prompts: r.Prompts}
+		grants[i] = host.Grant{
+			Servers: r.Servers, Tools: r.Tools, Resources: r.Resources, Prompts: r.Prompts,
+			ApprovesOwnCalls: r.ApprovesOwnCalls,
+		}
 	}
 	return grants
 }

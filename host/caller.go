@@ -28,9 +28,8 @@ type Caller struct {
 	// ProjectIsRoot means that the caller has named Project as one of its MCP roots. Only then do those
 	// instances get the folder as their root, unless their entry enables roots.
 	ProjectIsRoot bool
-	// Claims is a JSON object of what is known of the Subject, for rules and plugins. SubjectName is for people to read.
-	Claims      json.RawMessage
-	SubjectName string
+	// Claims is a JSON object of what is known of the Subject, for rules and plugins.
+	Claims json.RawMessage
 	// Waiting is told where to answer a call that has begun to wait on the approval page.
 	// It is called on the goroutine of the call.
 	Waiting func(directions string)
@@ -40,6 +39,8 @@ type Caller struct {
 	// default that reads the terminal, so the program must not during a call.
 	Approver sdk.Approver
 	Elicitor sdk.Elicitor
+	// SelfApprover is asked in place of any other about what a [Grant] with ApprovesOwnCalls allows.
+	SelfApprover sdk.Approver
 	// Sampler is the model that answers servers whose entry enables sampling.
 	Sampler func(context.Context, SamplingRequest) (*mcp.CreateMessageWithToolsResult, error)
 	// Roots answers servers whose entry enables roots.
@@ -96,7 +97,7 @@ type SamplingRequest struct {
 
 func (c Caller) or(fallback Caller) Caller {
 	if c.Subject != "" && c.Subject != fallback.Subject {
-		fallback.Login, fallback.Claims, fallback.SubjectName = nil, nil, ""
+		fallback.Login, fallback.Claims, fallback.SelfApprover = nil, nil, nil
 		if fallback.Subject != "" {
 			fallback = Caller{Project: fallback.Project, ProjectIsRoot: fallback.ProjectIsRoot}
 		}
@@ -108,7 +109,7 @@ func (c Caller) or(fallback Caller) Caller {
 	}
 	c.Approver = cmp.Or(c.Approver, fallback.Approver)
 	c.Elicitor = cmp.Or(c.Elicitor, fallback.Elicitor)
-	c.Login, c.SubjectName = cmp.Or(c.Login, fallback.Login), cmp.Or(c.SubjectName, fallback.SubjectName)
+	c.Login, c.SelfApprover = cmp.Or(c.Login, fallback.Login), cmp.Or(c.SelfApprover, fallback.SelfApprover)
 	if c.Waiting == nil {
 		c.Waiting = fallback.Waiting
 	}

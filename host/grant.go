@@ -17,6 +17,8 @@ type Grant struct {
 	// Resources and Prompts are as in a server's entry: unless they say otherwise, they are off for
 	// each server whose tools the grant restricts.
 	Tools, Resources, Prompts config.Filter
+	// ApprovesOwnCalls has [Caller.SelfApprover] asked about the requests that this grant allows.
+	ApprovesOwnCalls bool
 }
 
 // SetGrants replaces [RunOptions.Grants], for the run and all its forks. A call that is

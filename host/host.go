@@ -72,10 +72,12 @@ func newHost(opts Options) *Host {
 	h := &Host{opts: opts, life: async.NewLife()}
 	h.dialer, h.closeDialer = dial.New(opts.Logger, opts.Identity, opts.StateDir)
 	h.redactor, h.log, h.dialer.PersonalKey = h.dialer.Redactor, h.dialer.Log, opts.PersonalKey
+	inProcess := inprocess.ServersOf(opts.InProcess)
+	inProcess.TellOfCallers()
 	h.fleet = fleet.New(fleet.Options{
 		Life:      h.life,
 		Dialer:    h.dialer,
-		InProcess: inprocess.ServersOf(opts.InProcess),
+		InProcess: inProcess,
 		Own:       opts.Caller.viewer(),
 		Login:     opts.Caller.Login,
 		Eager:     opts.Eager,

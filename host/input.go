@@ -53,7 +53,7 @@ func (op *operation) readElicitation(s *fleet.Status, params rawjson.Object) (se
 		return serverRequest{}, err
 	}
 	e.Client, e.Project = op.Who.Client, op.View().Project()
-	e.Subject, e.SubjectName, e.Claims = op.Who.Subject(), op.Who.SubjectName, op.Who.Claims
+	e.Subject, e.SubjectName, e.Claims = op.Who.Subject(), op.host.state.Load().guard.SubjectName(op.Who), op.Who.Claims
 	ask := func(ctx context.Context, caller Caller) (rawjson.Object, error) {
 		result, err := e.Ask(ctx, cmp.Or[sdk.Elicitor](caller.Elicitor, op.host.state.Load().plugins))
 		if err != nil {

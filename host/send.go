@@ -8,6 +8,7 @@ import (
 	"github.com/mooring/mooring/host/internal/clock"
 	"github.com/mooring/mooring/host/internal/failure"
 	"github.com/mooring/mooring/host/internal/fleet"
+	"github.com/mooring/mooring/host/internal/inprocess"
 	"github.com/mooring/mooring/host/internal/input"
 	"github.com/mooring/mooring/host/internal/session"
 	"github.com/mooring/mooring/internal/async"
@@ -122,6 +123,12 @@ func (op *operation) sessionCaller(ctx context.Context, s *fleet.Status) session
 		Answer: op.answer,
 		Login:  op.Who.LoginTo(s),
 		Meta:   traceMeta(ctx),
+	}
+	if inprocess.WantsCaller(op.host.opts.InProcess[op.Server]) {
+		party.Meta = inprocess.WithCaller(party.Meta, inprocess.Caller{
+			Name: caller.Name, Client: caller.Client, Address: caller.Address,
+			Subject: party.Person, Project: op.Project(), Claims: caller.Claims,
+		})
 	}
 	if restarts := s.Config.MaxCallTimeout > 0; restarts || caller.Progress != nil {
 		party.Progress = func(p session.Progress) {

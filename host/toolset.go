@@ -133,17 +133,17 @@ func (ts *Toolset) setCaller(c Caller) {
 func (ts *Toolset) identity() request.Identity {
 	c := &ts.caller
 	return request.Identity{
-		Run:         &ts.run.shared,
-		Name:        c.Name,
-		Client:      c.Client,
-		Address:     c.Address,
-		Claims:      c.Claims,
-		SubjectName: c.SubjectName,
-		Waiting:     c.Waiting,
-		Approver:    c.Approver,
-		Login:       c.Login,
-		Browser:     ts.browser,
-		Defers:      c.Defer != nil,
+		Run:          &ts.run.shared,
+		Name:         c.Name,
+		Client:       c.Client,
+		Address:      c.Address,
+		Claims:       c.Claims,
+		SelfApprover: c.SelfApprover,
+		Waiting:      c.Waiting,
+		Approver:     c.Approver,
+		Login:        c.Login,
+		Browser:      ts.browser,
+		Defers:       c.Defer != nil,
 	}
 }
 

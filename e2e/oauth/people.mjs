@@ -59,6 +59,14 @@ async function newPerson(name) {
         return { action: "accept" };
       });
     }
+    // "fills" allows each call in a form, and "allows" does so on the page that it is asked to open.
+    if (kind.includes("fills") || kind.includes("allows")) {
+      client.registerCapabilities({ elicitation: kind.includes("fills") ? { form: {} } : { url: {} } });
+      client.setRequestHandler("elicitation/create", async ({ params }) => {
+        if (!("url" in params)) return { action: "accept", content: { decision: "once" } };
+        return open(params.url).then(() => actions.click("Allow once")).then(() => ({ action: "accept" }));
+      });
+    }
     try {
       await client.connect(transport);
       return "connected";
@@ -82,7 +90,11 @@ async function newPerson(name) {
       return connect(kind);
     },
     list: async () => (await client.listTools()).tools.map((tool) => tool.name).join(" "),
-    call: async (tool) => (await client.callTool({ name: tool, arguments: {} })).content.map((part) => ("text" in part ? part.text : "")).join(""),
+    // A tool's name may be followed by its arguments.
+    call: async (line) => {
+      const [tool, given = "{}"] = line.split(/ (.*)/);
+      return (await client.callTool({ name: tool, arguments: JSON.parse(given) })).content.map((part) => ("text" in part ? part.text : "")).join("");
+    },
     token: async (kind) => String(kind === "id" ? credentials.tokens()?.id_token : credentials.tokens()?.access_token),
     // Begins a session from a page at some address, as a client in a browser would.
     fetchFrom: async (address) => {

@@ -94,6 +94,11 @@ export async function openTabs(context, name) {
       }
       return "not reached";
     },
+    // Presses the main button of the page's form, after giving the form another address.
+    sendFormTo: (address) => navigate(() => page.locator("main form .main").evaluate((/** @type {HTMLButtonElement} */ button, address) => {
+      button.formAction = address;
+      button.click();
+    }, address)),
     clipboard: () => page.evaluate(() => navigator.clipboard.readText()),
     // Says how far a server's row is from the top of the window.
     top: async (server) => String(Math.round((await page.locator(`#server-${server}`).boundingBox())?.y ?? NaN)),

@@ -23,6 +23,8 @@ type Client struct {
 	// Resources and Prompts are as in a [Server]. Unless they say otherwise, they are off
 	// for each server whose tools the client restricts.
 	Resources, Prompts Filter
+	// ApprovesOwnCalls has its own person asked about the calls that this block allows, in place of the approver.
+	ApprovesOwnCalls bool
 }
 
 // asClaims tells an empty map, which takes everybody, from a missing one.

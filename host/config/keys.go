@@ -233,6 +233,7 @@ func (c *Client) keys() table {
 		{name: "token", field: oneOrList(&c.Tokens, asCredential("token"))},
 		{name: "claims", field: one(&c.Claims, asClaims)},
 		{name: "servers", field: allowList(&c.Servers, asText)},
+		{name: "approves_own_calls", field: one(&c.ApprovesOwnCalls, asOptIn)},
 		{name: "tools", field: block(&c.Tools, c.toolKeys)},
 		{name: "resources", field: block(&c.Resources, c.Resources.resourceKeys)},
 		{name: "prompts", field: block(&c.Prompts, c.Prompts.promptKeys)},

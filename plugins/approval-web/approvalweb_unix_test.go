@@ -135,7 +135,7 @@ func TestTextStaysTextAndNoneIsLeftOut(t *testing.T) {
 			Tool: markup, RemoteTool: markup, Server: markup, Client: markup, Project: markup, Description: markup, Reason: markup, Arguments: []byte(arguments),
 		})
 		id, html := p.read()
-		expect.Contains(t, html, want, `&lt;script&gt;x&lt;/script&gt;`+escapeTag+`\u202e</mark>`)
+		expect.Contains(t, html, want, `&lt;script&gt;x&lt;/script&gt;<mark dir="ltr" title="A hidden character">\u202e</mark>`)
 		expect.Lacks(t, html, "<script>", "\u202e", "Allow for this run")
 		expect.Contains(t, p.answer(id, "choice=run"), "not one of this question's choices")
 		p.answer(id, "choice=deny")

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/mooring/mooring/plugins/internal/display"
+	"github.com/mooring/mooring/plugins/markup"
 )
 
 //go:embed assets
@@ -31,7 +32,7 @@ type page struct {
 
 func listen(b *board) (*page, error) {
 	parsed, err := template.New("").Funcs(template.FuncMap{
-		"lines": markUpLines, "line": markUpLine, "hasHidden": hasHidden, "hints": display.Hints,
+		"lines": markup.Lines, "line": markup.Line, "hasHidden": markup.HasHidden, "hints": display.Hints,
 	}).ParseFS(templates, "templates/*.html")
 	if err != nil {
 		return nil, err

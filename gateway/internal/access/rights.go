@@ -18,6 +18,7 @@ type Role struct {
 	// Servers limits the role to some servers, unless it is nil.
 	Servers                   []string
 	Tools, Resources, Prompts config.Filter
+	ApprovesOwnCalls          bool
 }
 
 // Rights are what some roles allow together. Rights without a role allow nothing.
@@ -40,6 +41,11 @@ func (r Rights) AllowsServer(name string) bool {
 	return slices.ContainsFunc(r, func(role Role) bool {
 		return role.Servers == nil || slices.Contains(role.Servers, name)
 	})
+}
+
+// ApproveOwnCalls reports whether any of the roles lets its holder approve a call of their own.
+func (r Rights) ApproveOwnCalls() bool {
+	return slices.ContainsFunc(r, func(role Role) bool { return role.ApprovesOwnCalls })
 }
 
 // AreComplete reports whether these are the rights of one token that lacks nothing. The rights that claims give a

@@ -12,6 +12,7 @@ import (
 type Grant struct {
 	Servers                   []string
 	Tools, Resources, Prompts config.Filter
+	ApprovesOwnCalls          bool
 }
 
 // Rights are what some grants allow together. One grant must allow both a server and the thing that is
@@ -41,6 +42,15 @@ func NewRights(grants []Grant) *Rights {
 func isSet(f config.Filter) bool { return f.Enabled != nil || hasPatterns(f) }
 
 func hasPatterns(f config.Filter) bool { return f.Include != nil || len(f.Exclude) > 0 }
+
+// SelfApproving returns the rights of those grants that let a caller approve their own calls. It never returns nil.
+func (r *Rights) SelfApproving() *Rights {
+	grants := []Grant{}
+	if r != nil {
+		grants = slices.DeleteFunc(append(grants, r.grants...), func(g Grant) bool { return !g.ApprovesOwnCalls })
+	}
+	return NewRights(grants)
+}
 
 // LimitsOffers reports whether the rights could refuse a part of a server that they allow.
 func (r *Rights) LimitsOffers() bool { return r != nil && r.limitsOffers }

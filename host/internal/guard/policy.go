@@ -84,13 +84,13 @@ func (p policy) answer(ctx context.Context, q question) (sdk.Verdict, error) {
 }
 
 // describe returns a request as a policy sees it.
-func describe(r *request.Request) sdk.Call {
+func (g *Guard) describe(r *request.Request) sdk.Call {
 	run := r.Who.Run
 	call := sdk.Call{
 		ID:          r.ID,
 		Caller:      r.Who.Name,
 		Subject:     r.Who.Subject(),
-		SubjectName: r.Who.SubjectName,
+		SubjectName: g.SubjectName(r.Who),
 		Claims:      r.Who.Claims,
 		Client:      r.Who.Client,
 		Project:     r.Project(),

@@ -20,7 +20,7 @@ func (g *Guard) CheckResult(ctx context.Context, r *request.Request, result []by
 	if g.policies == nil {
 		return result, nil
 	}
-	call := describe(r)
+	call := g.describe(r)
 	for _, p := range g.policies {
 		shown := result
 		verdict, o := g.ask(ctx, p, func(ctx context.Context, p sdk.Policy) (sdk.Verdict, error) {

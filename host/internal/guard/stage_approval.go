@@ -40,6 +40,7 @@ func (stage approvalStage) approve(ctx context.Context, r *request.Request, s *f
 	settled, approvals := &r.Settled, r.Who.Run.Approvals
 	settled.Decision, settled.History = request.Denied, nil // The history may change during the wait.
 	key := request.Approval{Server: r.Server, Definition: string(definitionOf(r).Raw), Instance: s.Key()}
+	key.BySelf = approvesOwn(r)
 	if approver, approved := approvals.Approved.Get(key); approved && len(settled.Asks) == 0 {
 		settled.Verdicts.Waive(approver, nil)
 		settled.Decision = request.ApprovedForRun
@@ -78,7 +79,8 @@ func (g *Guard) askPerson(ctx context.Context, r *request.Request, asks []reques
 	if len(asks) > 0 {
 		r.Settled.Verdicts.Note(asks[0].Rule)
 	}
-	approver, directions := g.approverOf(r)
+	bySelf := approvesOwn(r)
+	approver, directions := g.approverOf(r, bySelf)
 	if directions != "" && r.Who.Waiting != nil {
 		r.Who.Waiting(fmt.Sprintf("The call to %s needs approval. %s.", r.Name, directions))
 	}
@@ -99,6 +101,9 @@ func (g *Guard) askPerson(ctx context.Context, r *request.Request, asks []reques
 	case !decision.Allow:
 		reason := errors.New(cmp.Or(decision.Reason, "the approver gave no reason"))
 		return false, notApproved(r, reason, asks, who+" did not give it")
+	case bySelf && !approvesOwn(r):
+		const lost = "the caller may no longer give it"
+		return false, notApproved(r, errors.New("it needs approval, and "+lost), asks, lost)
 	}
 	r.Settled.Verdicts.Waive(who, asks)
 	return decision.ForRun, nil
@@ -110,7 +115,7 @@ func (g *Guard) approvalOf(r *request.Request, asks []request.Objection) sdk.App
 		Caller:      r.Who.Name,
 		Client:      r.Who.Client,
 		Subject:     r.Who.Subject(),
-		SubjectName: r.Who.SubjectName,
+		SubjectName: g.SubjectName(r.Who),
 		Claims:      bytes.Clone(r.Who.Claims),
 		Project:     r.View().Project(),
 		Server:      r.Server,

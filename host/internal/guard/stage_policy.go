@@ -26,7 +26,7 @@ func (stage policyStage) consult(ctx context.Context, r *request.Request) error 
 	g := stage.guard
 	var asks []request.Objection
 	for _, p := range g.policies {
-		call := describe(r)
+		call := g.describe(r)
 		verdict, o := g.ask(ctx, p, func(ctx context.Context, p sdk.Policy) (sdk.Verdict, error) {
 			return p.CheckCall(ctx, call)
 		})

@@ -43,9 +43,14 @@ func (servers Servers) Apply(cfg *config.Config) (*config.Config, error) {
 			unknown := suggest.Unknown("server", name, names)
 			return nil, fmt.Errorf("each of Options.InProcess needs an entry in the config: %w", unknown)
 		}
-		if server, isGoSDK := servers[name].(*mcp.Server); servers[name] == nil || isGoSDK && server == nil {
+		if isNil(servers[name]) {
 			return nil, fmt.Errorf("the server %q of Options.InProcess is nil", name)
 		}
 	}
 	return &changed, nil
+}
+
+func isNil(server Server) bool {
+	ofGoSDK, isGoSDK := server.(*mcp.Server)
+	return server == nil || isGoSDK && ofGoSDK == nil
 }

@@ -35,6 +35,7 @@ func (t transport) Connect(ctx context.Context, link *sdk.Link) (sdk.Conn, error
 	c := &conn{requests: requests, replies: replies, stopped: make(chan struct{})}
 	c.lines = lines.NewReader(replies, link.MaxMessageBytes)
 	go func() {
+		ctx := context.WithValue(ctx, hostSessionKey{}, true)
 		c.err = t.server.Run(ctx, &mcp.IOTransport{Reader: input, Writer: output, MaxLineLength: -1})
 		close(c.stopped)
 		_, _ = input.Close(), output.Close()

@@ -15,10 +15,9 @@ type Identity struct {
 	Run                   *Run
 	Name, Client, Address string
 	Claims                []byte
-	SubjectName           string
 	Waiting               func(directions string)
 	// Approver is nil if the config's is to be asked.
-	Approver sdk.Approver
+	Approver, SelfApprover sdk.Approver
 	// Login signs the person in. Where the run has a SignInURL, it is nil, and Browser opens that page.
 	Login, Browser sdk.LoginUI
 	// Defers means that the caller may answer a question later, or never.
@@ -68,4 +67,6 @@ func NewApprovals() *Approvals { return &Approvals{Turn: make(chan struct{}, 1)}
 type Approval struct {
 	Server, Definition string
 	Instance           fleet.Key
+	// BySelf keeps what callers have approved themselves from outlasting their right to do so.
+	BySelf bool
 }

@@ -127,7 +127,12 @@ func (a *auth) Credentials(_ context.Context, server sdk.Server, _ sdk.Request) 
 
 type approver struct{}
 
-func (approver) Approve(context.Context, sdk.Approval) (sdk.Decision, error) {
+// Approve allows every call. For the word "whoami" in its arguments, it names the caller as the one who did.
+func (approver) Approve(_ context.Context, call sdk.Approval) (sdk.Decision, error) {
+	if bytes.Contains(call.Arguments, []byte("whoami")) {
+		who := fmt.Sprintf("%s %s %s %s", call.Subject, call.SubjectName, call.Claims, call.Client)
+		return sdk.Decision{Allow: true, By: who}, nil
+	}
 	return sdk.Decision{Allow: true}, nil
 }
 
@@ -141,6 +146,9 @@ func (p policy) CheckCall(_ context.Context, call sdk.Call) (sdk.Verdict, error)
 	has := func(word string) bool { return bytes.Contains(call.Arguments, []byte(word)) }
 	if has("die") {
 		os.Exit(9)
+	} else if has("deny whoami") {
+		who := fmt.Sprintf("%s %s %s %s", call.Subject, call.SubjectName, call.Claims, call.Client)
+		return sdk.Verdict{Deny: true, Reason: who}, nil
 	}
 	return sdk.Verdict{Deny: has("deny"), Ask: has("ask"), Reason: "It has a word.", Replacement: p.masked(call.Arguments)}, nil
 }

@@ -88,6 +88,9 @@ func (p *Page) routes() map[string]step {
 		"GET /link/{link}":  p.signedIn(p.showLink),
 		"POST /link/{link}": p.signedIn(p.followLink),
 
+		"GET /approve/{link}":  p.signedIn(p.showApproval),
+		"POST /approve/{link}": p.signedIn(p.answerApproval),
+
 		"POST /servers/{server}/link":       p.signedIn(p.linkServer),
 		"POST /servers/{server}/unlink":     p.signedIn(p.unlinkServer),
 		"POST /servers/{server}/cancel":     p.signedIn(p.cancelCodeLogin),

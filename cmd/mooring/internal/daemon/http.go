@@ -135,7 +135,12 @@ func (d *Daemon) route() error {
 	self, _ := os.Hostname()
 	named, _, _ := net.SplitHostPort(d.flags.Listen)
 	public, _ := url.Parse(d.flags.PublicURL) // It has been checked.
+	var shared host.Store
+	if w.store != nil {
+		shared = w.store
+	}
 	w.mcp = d.gateway.Handler(gateway.HandlerOptions{
+		Store:     shared,
 		Servers:   d.flags.Covers,
 		Search:    d.flags.Search,
 		Only:      d.flags.Server,

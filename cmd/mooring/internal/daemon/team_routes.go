@@ -127,12 +127,17 @@ func (d *Daemon) setProvider(settings *sso.Settings) {
 	if was != nil && settings.TakesAllOf(&was.Settings) && slices.Equal(was.Scopes, settings.Scopes) {
 		return
 	}
+	var page gateway.ApprovalPage
+	if settings.ClientID != "" { // Otherwise no browser can sign in.
+		page = w.account.Approvals()
+	}
 	w.mcp.SetProvider(&gateway.Provider{
-		Verify:      w.verify,
-		VerifiedFor: verifiedFor,
-		MetadataURL: d.flags.PublicURL + metadataPath + mcpPath,
-		Scopes:      settings.Scopes,
-		SignInURL:   w.account.LinkURL,
+		ApprovalPage: page,
+		Verify:       w.verify,
+		VerifiedFor:  verifiedFor,
+		MetadataURL:  d.flags.PublicURL + metadataPath + mcpPath,
+		Scopes:       settings.Scopes,
+		SignInURL:    w.account.LinkURL,
 	})
 }
 

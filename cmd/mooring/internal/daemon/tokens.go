@@ -98,6 +98,7 @@ func tokenOf(client config.Client) gateway.Token {
 	return gateway.Token{
 		Name: client.Name, Claims: client.Claims,
 		Servers: client.Servers, Tools: client.Tools, Resources: client.Resources, Prompts: client.Prompts,
+		ApprovesOwnCalls: client.ApprovesOwnCalls,
 	}
 }
 

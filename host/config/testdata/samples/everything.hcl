@@ -116,4 +116,6 @@ audit {
 client "ci" {
   token   = "${CI_TOKEN}"
   servers = ["docs"]
+
+  approves_own_calls = true
 }

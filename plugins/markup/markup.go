@@ -1,4 +1,8 @@
-package approvalweb
+// Package markup makes HTML of text from a server or a model, for a page on which a person judges that text.
+//
+// The text stays text. Prose reads in its own direction, and a path in the order of its parts. A character that would
+// deceive is spelt out inside a mark element. Give the element around the result "white-space: pre-wrap".
+package markup
 
 import (
 	"html/template"
@@ -8,11 +12,8 @@ import (
 	"github.com/mooring/mooring/plugins/internal/display"
 )
 
-// This file is the only place where text from a server or a model becomes HTML outside a template.
-// All such text passes through writeText.
-
-// markUpLines returns text with its lines and tabs, each line in the direction of most of its words.
-func markUpLines(text string) template.HTML {
+// Lines returns text with its lines and tabs, each line in the direction of most of its words.
+func Lines(text string) template.HTML {
 	var b strings.Builder
 	text = strings.ReplaceAll(text, "\r\n", "\n")
 	if !strings.ContainsFunc(text, display.IsRightToLeft) {
@@ -32,8 +33,8 @@ func markUpLines(text string) template.HTML {
 	return template.HTML(b.String())
 }
 
-// markUpLine returns text that stands inside a line of the page, and cannot reorder what is around it.
-func markUpLine(text string) template.HTML {
+// Line returns text that stands inside a line of the page, and cannot reorder what is around it.
+func Line(text string) template.HTML {
 	var b strings.Builder
 	b.WriteString(`<bdi dir="` + directionOf(text) + `">`)
 	writeLine(&b, text)
@@ -41,8 +42,8 @@ func markUpLine(text string) template.HTML {
 	return template.HTML(b.String())
 }
 
-// hasHidden reports whether text has characters that a control of a form would not show.
-func hasHidden(text string) bool { return strings.Contains(string(markUpLines(text)), escapeTag) }
+// HasHidden reports whether text has characters that a control of a form would not show.
+func HasHidden(text string) bool { return strings.Contains(string(Lines(text)), escapeTag) }
 
 func directionOf(line string) string {
 	if startsAsPath(line) {
@@ -142,7 +143,8 @@ func writeCells(b *strings.Builder, text string) {
 
 const escapeTag = `<mark dir="ltr" title="A hidden character">`
 
-// writeText marks each escape, so that it differs from the same text typed.
+// writeText is the one way by which foreign text is written. It marks each escape, which so differs from the same
+// text typed.
 func writeText(b *strings.Builder, text string) {
 	for _, span := range display.Spans(text) {
 		if span.IsEscape {
