@@ -181,3 +181,11 @@ func TestWithoutABrowserItFailsAtOnce(t *testing.T) {
 	expect.Error(t, err, nil, "no browser")
 	expect.Lacks(t, err.Error(), "127.0.0.1")
 }
+
+func TestAHiddenTabIsEnoughWhereNoBrowserStarts(t *testing.T) {
+	p := newPerson(t)
+	t.Setenv("BROWSER", "false")
+	p.send("GET", p.address+"state?hidden", nil)
+	opener := expect.Value(p.page())(t).opener
+	expect.OK(t, opener.bringUp(t.Context(), newQuestion(t.Context(), "")))
+}

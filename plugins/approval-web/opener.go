@@ -16,6 +16,9 @@ const (
 	// sight and polls every second, one in a browser that is starting, and one whose link a person has asked for.
 	inSightGrace, startingGrace, invitedGrace = 3 * time.Second, 15 * time.Second, 2 * time.Minute
 
+	// hiddenTabGrace is how long a tab counts as open after it has polled. A browser lets a hidden one poll once a minute.
+	hiddenTabGrace = 90 * time.Second
+
 	linkLifetime = 5 * time.Minute
 	lookInterval = 100 * time.Millisecond
 )
@@ -32,9 +35,12 @@ type opener struct {
 	expected time.Time
 	// started is when a browser was last started, unless that failed.
 	started time.Time
+	// polled is when any tab last asked for the questions, in sight or not.
+	polled time.Time
 }
 
-// bringUp starts a browser unless a page shows q, and fails if that does. Its error never has the address.
+// bringUp starts a browser unless a page shows q, and fails if that does and no tab is open.
+// Its error never has the address.
 func (o *opener) bringUp(ctx context.Context, q *question) error {
 	for !q.shown.Load() {
 		if link, isDecided := o.decide(q); link != "" {
@@ -78,6 +84,9 @@ func (o *opener) start(link string, q *question) error {
 	defer o.mu.Unlock()
 	delete(o.links, link)
 	o.started, o.expected = time.Time{}, time.Time{}
+	if time.Since(o.polled) < hiddenTabGrace {
+		return nil
+	}
 	const message = "no browser could be opened for the approval page (%w); " +
 		"set BROWSER, or answer in a terminal with: mooring approve"
 	return fmt.Errorf(message, err)
@@ -113,5 +122,12 @@ func (o *opener) noteInSight(questions []*question) {
 	}
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.expected = time.Now().Add(inSightGrace)
+	o.polled, o.expected = time.Now(), time.Now().Add(inSightGrace)
+}
+
+// noteHidden is called when a page that is out of sight has asked for the questions.
+func (o *opener) noteHidden() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.polled = time.Now()
 }

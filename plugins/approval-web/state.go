@@ -25,7 +25,9 @@ func endingOf(e ended) ending { return ending{e.QuestionID, e.Ending, e.Summary}
 // sendState is polled by each tab, which says whether it is hidden.
 func (p *page) sendState(w http.ResponseWriter, r *http.Request) {
 	waiting, ended := p.board.all()
-	if !r.URL.Query().Has("hidden") {
+	if r.URL.Query().Has("hidden") {
+		p.opener.noteHidden()
+	} else {
 		p.opener.noteInSight(waiting)
 	}
 	s := state{Waiting: []string{}, Ended: []ending{}}
