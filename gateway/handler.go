@@ -23,7 +23,7 @@ type HandlerOptions struct {
 	// Replicas need the same one. Without it a token's holder can do both, which gains
 	// them only a server's own requestState: nothing in that state is trusted.
 	Key string
-	// Store, if set, is shared with the other replicas. A person's approval of their own call may then reach any of them.
+	// Store, if set, is shared by the replicas. A person's approval of their own call may then reach any of them.
 	Store host.Store
 }
 

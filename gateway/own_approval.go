@@ -82,13 +82,15 @@ func (o *ownApprover) approveOnPage(
 			return *decision, nil
 		case !o.asker.can.URL:
 			o.asker.approvalURL.Store(&url)
-			return sdk.Decision{Reason: "it needs the user's approval first", By: person + ", who was sent a link,"}, nil
+			const reason = "it needs the user's approval first"
+			return sdk.Decision{Reason: reason, By: person + ", who was sent a link,"}, nil
 		case isOpen:
 			err = async.Sleep(ctx, pageInterval)
 		default:
 			var answer sdk.Answer
 			message := fmt.Sprintf("Mooring: the call to %s needs your approval, on your account page.", call.Tool)
-			if answer, err = ask(ctx, sdk.Elicitation{Message: message, URL: url}); err == nil && answer.Action != sdk.Accept {
+			answer, err = ask(ctx, sdk.Elicitation{Message: message, URL: url})
+			if err == nil && answer.Action != sdk.Accept {
 				return sdk.Decision{Reason: "the person did not open the page to approve it", By: person}, nil
 			}
 		}
@@ -105,14 +107,16 @@ func (a *asker) withApprovalLink(err error) error {
 	if url == nil || !errors.Is(err, host.ErrDenied) {
 		return err
 	}
-	const advice = "Give the user this link. Once they have allowed the call there, make it again with the same arguments."
+	const advice = "Give the user this link. Once they have allowed the call there, " +
+		"make it again with the same arguments."
 	return fmt.Errorf("%w\n%s\n%s", err, advice, *url)
 }
 
 // approvalKey is the same for two calls only if an approval of one is an approval of the other.
 func approvalKey(call sdk.Approval) string {
 	sum := sha256.New()
-	for _, text := range [...]string{call.Subject, call.Server, call.Tool, call.RemoteTool, call.Description, call.Reason} {
+	texts := [...]string{call.Subject, call.Server, call.Tool, call.RemoteTool, call.Description, call.Reason}
+	for _, text := range texts {
 		sum.Write(rawjson.Quote(text))
 	}
 	for _, value := range [...][]byte{call.Annotations, call.Arguments} {

@@ -67,8 +67,8 @@ func (e *endpoint) spend(ctx context.Context, state roundState) *jsonrpc.Error {
 	return nil
 }
 
-// awaitRelayed hands the client the response to one of the gateway's requests, if another replica gets it before stop is
-// called. While the store is away, only a response to this replica counts.
+// awaitRelayed hands the client the response to one of the gateway's requests, if another replica gets it before stop
+// is called. While the store is away, only a response to this replica counts.
 func (c *client) awaitRelayed(ctx context.Context, id string) (stop func()) {
 	store, key := c.endpoint.remote.store, c.endpoint.storeKey(id)
 	_ = store.Update(ctx, key, relayLifetime, func([]byte) ([]byte, error) { return []byte(unanswered), nil })

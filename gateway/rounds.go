@@ -140,7 +140,8 @@ func (f forwarder) park(call *pendingCall, q openQuestion) rawjson.Object {
 	call.logTo.Store(nil)
 	call.waiting = q
 	state := roundState{Parked: e.held.park(call), AtPage: e.remote.signInURL != nil && call.asker.signingIn.Load()}
-	if deadline, has := q.ctx.Deadline(); has && q.approval != "" && e.remote.store != nil {
+	if q.approval != "" && e.remote.store != nil {
+		deadline, _ := q.ctx.Deadline() // Every approval has one.
 		state.Approval, state.Expires, state.AtPage = q.approval, deadline.Unix(), false
 	}
 	return f.requireInput(state, keyedQuestion{parkedKey, q.question})

@@ -81,7 +81,8 @@ export class Desk {
   async agent(name, root) {
     const folder = join(this.home, root ?? "");
     mkdirSync(folder, { recursive: true });
-    const child = spawn(mooring, ["serve", "--stdio", "--expose", "*"], { env: this.#env, cwd: this.home, stdio: ["pipe", "pipe", "ignore"] });
+    const args = ["serve", "--stdio", "--expose", "*"];
+    const child = spawn(mooring, args, { env: this.#env, cwd: this.home, stdio: ["pipe", "pipe", "ignore"] });
     this.#agents.push(child);
     /** @type {string[]} */
     const progress = [];
@@ -90,7 +91,8 @@ export class Desk {
       "notifications/progress": ({ message }) => void progress.push(message),
     });
     const capabilities = root ? { roots: {} } : {};
-    await peer.request("initialize", { protocolVersion: "2025-11-25", capabilities, clientInfo: { name, version: "1" } }).result;
+    const clientInfo = { name, version: "1" };
+    await peer.request("initialize", { protocolVersion: "2025-11-25", capabilities, clientInfo }).result;
     peer.notify("notifications/initialized", {});
     await peer.request("tools/list", {}).result;
     return {

@@ -5,12 +5,13 @@ import { buttonOf, choose, isInView, phone, sitDown } from "./person.mjs";
 /**
  * Has the server ask for a form, and opens the page.
  * @param {import("node:test").TestContext} t
- * @param {import("./peer.mjs").Members} requestedSchema
+ * @param {import("./peer.mjs").Members} form
  * @param {Parameters<typeof sitDown>[1]} [options]
  */
-async function ask(t, requestedSchema, options) {
+async function ask(t, form, options) {
   const { agent, openPage } = await sitDown(t, options);
-  const { text } = agent.call("ask", { message: "Some questions.", requestedSchema: { type: "object", ...requestedSchema } });
+  const requestedSchema = { type: "object", ...form };
+  const { text } = agent.call("ask", { message: "Some questions.", requestedSchema });
   const page = await openPage();
   const card = page.locator("article");
   /** Sends the form, and returns what the server got. */
@@ -66,7 +67,8 @@ test("fields take what a person expects", async (t) => {
 
 test("a form with a mistake is not sent, and loses nothing", async (t) => {
   const { page, card, send } = await ask(t, { required: ["name"], properties: {
-    name: { type: "string" }, age: { type: "integer" }, day: { type: "string", format: "date" }, town: { type: "string" },
+    name: { type: "string" }, age: { type: "integer" },
+    day: { type: "string", format: "date" }, town: { type: "string" },
   } });
   await card.getByLabel("age").fill("old");
   await card.getByLabel("town").fill("Hull");
@@ -75,7 +77,9 @@ test("a form with a mistake is not sent, and loses nothing", async (t) => {
   await card.getByText("Complete it, or clear it").waitFor();
   await card.getByLabel("day").fill("2026-03-01");
   await buttonOf(card, "Send").click();
-  for (const words of ["Nothing was sent", "An answer is required", "That is not a number"]) await card.getByText(words).waitFor();
+  for (const words of ["Nothing was sent", "An answer is required", "That is not a number"]) {
+    await card.getByText(words).waitFor();
+  }
   await page.keyboard.type("Ada"); // The first field with a problem has the focus.
   await card.getByLabel("age").fill("36");
   assert.deepEqual(await send(), { name: "Ada", age: 36, day: "2026-03-01", town: "Hull" });
@@ -103,8 +107,8 @@ test("a half-filled form outlasts a reload", async (t) => {
 
 test("Tab keeps each field of a long form in view", async (t) => {
   const names = Array.from({ length: 24 }, (_, i) => `field ${i}.`);
-  const properties = Object.fromEntries(names.map((name, i) => [name, { type: "string", default: i % 3 ? "" : "a\nb" }]));
-  const { page, card } = await ask(t, { properties }, phone);
+  const fields = names.map((name, i) => [name, { type: "string", default: i % 3 ? "" : "a\nb" }]);
+  const { page, card } = await ask(t, { properties: Object.fromEntries(fields) }, phone);
   await card.focus();
   for (const [key, order] of Object.entries({ "Tab": names, "Shift+Tab": names.toReversed().slice(1) })) {
     for (const name of order) {

@@ -64,7 +64,7 @@ test("an answer that crosses a cancellation is reported as too late", async (t) 
   const page = await openPage();
   await page.route("**/answer", async (route) => {
     call.cancel();
-    await page.waitForResponse(async (response) => response.url().endsWith("/state") && /cancelled/.test(await response.text()));
+    await page.waitForResponse(async (poll) => poll.url().endsWith("/state") && /cancelled/.test(await poll.text()));
     await route.continue();
   });
   assert.match(await choose(cardOf(page, "tmp.txt"), "Allow once"), /^Your answer came too late. The agent cancelled/);
@@ -95,7 +95,7 @@ test("the agent is told where its call waits, and approve --open leads back ther
   const { desk, agent, openPage } = await sitDown(t);
   const call = agent.call("delete", { path: "tmp.txt" });
   await (await openPage()).close();
-  assert.match(await until(() => agent.progress[0]), /files_delete needs approval.*approval page.*mooring approve.* --open/);
+  assert.match(await until(() => agent.progress[0]), /files_delete.*approval page.*mooring approve.* --open/);
   await desk.run("approve", "--open");
   assert.equal(await choose(cardOf(await openPage(), "tmp.txt"), "Allow once"), "Allowed once.");
   assert.equal(await call.text, '{"path":"tmp.txt"}');
@@ -116,7 +116,8 @@ test("the page outlasts polls and answers that fail, and says when Mooring has g
   await first.text;
 
   const second = agent.call("delete", { path: "second" });
-  await page.route("**/answer", (route) => route.fetch().then(() => route.abort()), { times: 1 }); // Only the response is lost.
+  // This answer arrives, and only its response is lost.
+  await page.route("**/answer", (route) => route.fetch().then(() => route.abort()), { times: 1 });
   assert.equal(await choose(cardOf(page, "second"), "Allow once"), "Allowed once.");
   await second.text;
   assert.deepEqual(desk.journal(), [{ path: "first" }, { path: "second" }]);

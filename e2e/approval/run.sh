@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Checks the approval page's scripts, and uses the page in headless Chromium, against bin/mooring.
-# CHROMIUM names the browser, if it is not "chromium" on PATH. Arguments name the files to run, in place of all the tests.
+# CHROMIUM names the browser, if it is not "chromium" on PATH.
+# Arguments name the files to run, in place of all the tests.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 . e2e/node.sh

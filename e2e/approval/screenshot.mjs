@@ -18,7 +18,9 @@ test("the manual's picture", async (t) => {
   opencode.call("write", { path: "/etc/hosts", content });
   await until(() => buttonOf(cardOf(page, "/etc/hosts"), "Deny").isEnabled());
   await page.evaluate((home) => {
-    for (const text of document.querySelectorAll(".facts bdi")) text.textContent = text.textContent.replace(home, "/src");
+    for (const text of document.querySelectorAll(".facts bdi")) {
+      text.textContent = text.textContent.replace(home, "/src");
+    }
   }, desk.home);
   await page.screenshot({ path: join(import.meta.dirname, "../../docs/approval-page.png") });
 });

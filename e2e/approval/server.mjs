@@ -6,15 +6,16 @@ import { Peer } from "./peer.mjs";
 
 const [journal = ""] = process.argv.slice(2);
 const inputSchema = { type: "object" };
+const serverInfo = { name: "files", version: "1" };
 const tools = [
   { name: "ask", description: "Asks a question.", inputSchema },
   { name: "delete", description: "Deletes a file or a folder.", inputSchema, annotations: { destructiveHint: true } },
-  { name: "write", description: "Writes a file, and replaces any that is there.", inputSchema, annotations: { readOnlyHint: false } },
+  { name: "write", description: "Writes a file.", inputSchema, annotations: { readOnlyHint: false } },
 ];
 
 /** @type {Peer} */
 const client = new Peer(process.stdin, process.stdout, {
-  "initialize": () => ({ protocolVersion: "2025-11-25", capabilities: { tools: {} }, serverInfo: { name: "files", version: "1" } }),
+  "initialize": () => ({ protocolVersion: "2025-11-25", capabilities: { tools: {} }, serverInfo }),
   "tools/list": () => ({ tools }),
   "tools/call": async ({ name, arguments: given }) => {
     if (name !== "ask") appendFileSync(journal, JSON.stringify(given) + "\n");

@@ -96,7 +96,8 @@ test("a long file unfolds, with the short arguments beside the buttons", async (
   await page.evaluate(() => scrollTo(0, 3000));
   const brief = page.locator("footer .brief");
   assert.match(await brief.innerText(), /files_write\s+path \/etc\/hosts\s+append false/);
-  for (const element of [brief, buttonOf(page.locator("article"), "Deny"), page.getByRole("button", { name: "Show less" })]) {
+  const card = page.locator("article");
+  for (const element of [brief, buttonOf(card, "Deny"), buttonOf(card, "Show less")]) {
     assert.ok(await isInView(element));
   }
 });

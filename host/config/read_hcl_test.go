@@ -51,7 +51,7 @@ func TestHCLReadsEveryKey(t *testing.T) {
 	same(t, config.Naming{Template: "{server}__{tool}", MaxLength: 48, FoldHyphens: true}, c.Naming)
 	same(t, []string{"vars.env", "plugins", "webhook"}, []string{c.VariablesFile, c.PluginDir, c.Approver.Plugin})
 	same(t, &config.Audit{Path: "audit.jsonl", Arguments: true}, c.Audit)
-	same(t, []config.Client{{Name: "ci", Tokens: []config.Value{value(t, "${CI_TOKEN}")}, Servers: []string{"docs"}}}, c.Clients)
+	same(t, []config.Client{{Name: "ci", Tokens: []config.Value{value(t, "${CI_TOKEN}")}, Servers: []string{"docs"}, ApprovesOwnCalls: true}}, c.Clients)
 	same(t, []config.Plugin{{
 		Name: "queue", Path: "bin/queue", SHA256: strings.Repeat("ab", 32),
 		Sandbox: &config.Sandbox{Hosts: []string{"queue.example.com:5671"}},

@@ -36,7 +36,8 @@ func inputsOf(fields []form.Field) []input {
 	inputs := make([]input, len(fields))
 	for i, f := range fields {
 		f = withChoices(f)
-		in := input{Name: controlName(i), Label: cmp.Or(f.Title, f.Name), Description: f.Description, Required: f.Required}
+		in := input{Name: controlName(i), Label: cmp.Or(f.Title, f.Name)}
+		in.Description, in.Required = f.Description, f.Required
 		in.Control, in.Keyboard = controlOf(f)
 		chosen := f.Chosen()
 		for j, o := range f.Options {

@@ -16,7 +16,7 @@ const (
 	// sight and polls every second, one in a browser that is starting, and one whose link a person has asked for.
 	inSightGrace, startingGrace, invitedGrace = 3 * time.Second, 15 * time.Second, 2 * time.Minute
 
-	// hiddenTabGrace is how long a tab counts as open after it has polled. A browser lets a hidden one poll once a minute.
+	// hiddenTabGrace is how long a tab counts as open after a poll. A hidden one may poll only once a minute.
 	hiddenTabGrace = 90 * time.Second
 
 	linkLifetime = 5 * time.Minute

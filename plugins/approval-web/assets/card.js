@@ -3,7 +3,7 @@ import { Fields } from "./fields.js";
 
 /** @typedef {{id: string, ending: string, summary: string}} Ending */
 
-/** How long the buttons of a card that has just appeared or moved ignore a click, which was meant for something else. */
+/** How long the buttons of a card that has just appeared or moved ignore a click that was meant for another. */
 const holdTime = 700;
 const answerTimeout = 10_000;
 const attempts = 3;
@@ -116,7 +116,7 @@ export class Card {
    * @param {EventTarget | null} focused
    */
   #uncover(focused) {
-    if (!(focused instanceof HTMLElement) || this.#footer.contains(focused) || !focused.matches(":focus-visible")) return;
+    if (!(focused instanceof HTMLElement) || !focused.matches(":focus-visible:not(footer *)")) return;
     focused.style.scrollMarginBottom = `${this.#footer.offsetHeight + 8}px`;
     focused.scrollIntoView({ block: "nearest" });
   }

@@ -136,7 +136,7 @@ function withOffset(control) {
   if (!control.value) return "";
   if (control.value === control.dataset.shown) return control.dataset.default ?? "";
   const east = -new Date(control.value).getTimezoneOffset();
-  const [hours, minutes] = [Math.abs(east) / 60, Math.abs(east) % 60].map((n) => String(Math.trunc(n)).padStart(2, "0"));
+  const [hours, minutes] = [east / 60, east % 60].map((n) => String(Math.abs(Math.trunc(n))).padStart(2, "0"));
   const seconds = control.value.length === "2026-01-31T09:30".length ? ":00" : "";
   return `${control.value}${seconds}${east < 0 ? "-" : "+"}${hours}:${minutes}`;
 }

@@ -88,8 +88,8 @@ func (p *Page) routes() map[string]step {
 		"GET /link/{link}":  p.signedIn(p.showLink),
 		"POST /link/{link}": p.signedIn(p.followLink),
 
-		"GET /approve/{link}":  p.signedIn(p.showApproval),
-		"POST /approve/{link}": p.signedIn(p.answerApproval),
+		"GET /approve/{link}":  p.signedIn(ApprovalsOn(p).show),
+		"POST /approve/{link}": p.signedIn(ApprovalsOn(p).answer),
 
 		"POST /servers/{server}/link":       p.signedIn(p.linkServer),
 		"POST /servers/{server}/unlink":     p.signedIn(p.unlinkServer),

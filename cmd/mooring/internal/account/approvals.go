@@ -60,8 +60,8 @@ type approvalLink struct {
 // Approvals are the calls that wait on the page. They are a [gateway.ApprovalPage].
 type Approvals struct{ page *Page }
 
-// Approvals returns those of the page.
-func (p *Page) Approvals() Approvals { return Approvals{p} }
+// ApprovalsOn returns those of a page.
+func ApprovalsOn(p *Page) Approvals { return Approvals{p} }
 
 var errApprovalsAway = errors.New("it needs the user's approval, and the account page cannot take that now; try again")
 
@@ -71,11 +71,10 @@ func (all Approvals) Take(ctx context.Context, key string, call sdk.Approval) (*
 		const text = "it needs approval, and its arguments are more than the %d KiB that the account page shows"
 		return nil, "", fmt.Errorf(text, maxApprovalBytes/2>>10)
 	}
-	p := all.page
 	covers := func(a approval) bool { return a.Key == key && a.isOpen() }
-	found, err := p.findApproval(ctx, call.Subject, covers)
+	found, err := all.find(ctx, call.Subject, covers)
 	if err == nil && !found.isWaiting() {
-		err = p.changeApprovals(ctx, call.Subject, func(list []approval) []approval {
+		err = all.change(ctx, call.Subject, func(list []approval) []approval {
 			i := slices.IndexFunc(list, covers)
 			if i < 0 {
 				found = newApproval(ctx, key, call)
@@ -87,10 +86,10 @@ func (all Approvals) Take(ctx context.Context, key string, call sdk.Approval) (*
 	}
 	switch {
 	case err != nil:
-		p.warn("a call could not wait on the account page", err)
+		all.page.warn("a call could not wait on the account page", err)
 		return nil, "", errApprovalsAway
 	case found.By == "":
-		return nil, p.site.url + p.approvalPath(call.Subject, found.ID), nil
+		return nil, all.page.site.url + all.pathOf(call.Subject, found.ID), nil
 	case found.Allowed:
 		return &sdk.Decision{Allow: true, By: found.By}, "", nil
 	}
@@ -122,14 +121,14 @@ func withRoom(list []approval) []approval {
 	return list
 }
 
-func (p *Page) approvalPath(subject, id string) string {
-	sealed := seal.ToText(p.site.key, []byte(approvalPurpose), approvalLink{id, subject})
+func (all Approvals) pathOf(subject, id string) string {
+	sealed := seal.ToText(all.page.site.key, []byte(approvalPurpose), approvalLink{id, subject})
 	return Path + "/approve/" + url.PathEscape(sealed)
 }
 
-// findApproval returns the zero value if the person has none that matches.
-func (p *Page) findApproval(ctx context.Context, subject string, matches func(approval) bool) (approval, error) {
-	list, err := approvals.get(ctx, p.Store, subject)
+// find returns the zero value if the person has none that matches.
+func (all Approvals) find(ctx context.Context, subject string, matches func(approval) bool) (approval, error) {
+	list, err := approvals.get(ctx, all.page.Store, subject)
 	if list != nil {
 		if i := slices.IndexFunc(*list, matches); i >= 0 {
 			return (*list)[i], nil
@@ -138,11 +137,11 @@ func (p *Page) findApproval(ctx context.Context, subject string, matches func(ap
 	return approval{}, err
 }
 
-func (p *Page) changeApprovals(ctx context.Context, subject string, change func([]approval) []approval) error {
-	return approvals.update(ctx, p.Store, subject, func(old *[]approval) *[]approval {
+func (all Approvals) change(ctx context.Context, subject string, edit func([]approval) []approval) error {
+	return approvals.update(ctx, all.page.Store, subject, func(old *[]approval) *[]approval {
 		if old == nil {
-			return new(change(nil))
+			return new(edit(nil))
 		}
-		return new(change(*old))
+		return new(edit(*old))
 	})
 }

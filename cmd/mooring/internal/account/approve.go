@@ -32,14 +32,14 @@ type approvalView struct {
 
 type argument struct{ Name, Value template.HTML }
 
-// openApprovalLink returns the ID of the approval that the visit's link stands for, if that is the session's own.
-func (p *Page) openApprovalLink(v *visit, s *session) (id string, _ error) {
-	l, ok := seal.FromText[approvalLink](p.site.key, []byte(approvalPurpose), v.req.PathValue("link"))
+// openLink returns the ID of the approval that the visit's link stands for, if that is the session's own.
+func (all Approvals) openLink(v *visit, s *session) (id string, _ error) {
+	l, ok := seal.FromText[approvalLink](all.page.site.key, []byte(approvalPurpose), v.req.PathValue("link"))
 	if !ok {
 		const advice = "Copy all of it, or ask your agent to make the call again."
 		return "", &notice{Status: brokenLink.Status, Title: brokenLink.Title, Text: advice, Next: toServers}
 	} else if l.Subject != s.Subject {
-		p.Log.Warn("the link of a call was opened by somebody else", "for", l.Subject, "by", s.Subject)
+		all.page.Log.Warn("the link of a call was opened by somebody else", "for", l.Subject, "by", s.Subject)
 		return "", &notice{
 			Status: http.StatusForbidden, Title: "This call is somebody else's",
 			Text: "You are signed in as " + s.Name + ". Only the person whose agent made the call can answer it.",
@@ -49,12 +49,12 @@ func (p *Page) openApprovalLink(v *visit, s *session) (id string, _ error) {
 	return l.ID, nil
 }
 
-func (p *Page) showApproval(v *visit, s *session) error {
-	id, err := p.openApprovalLink(v, s)
+func (all Approvals) show(v *visit, s *session) error {
+	id, err := all.openLink(v, s)
 	if err != nil {
 		return err
 	}
-	a, err := p.findApproval(v.req.Context(), s.Subject, func(a approval) bool { return a.ID == id })
+	a, err := all.find(v.req.Context(), s.Subject, func(a approval) bool { return a.ID == id })
 	if err != nil {
 		return err
 	} else if a.ID == "" {
@@ -77,17 +77,17 @@ func (p *Page) showApproval(v *visit, s *session) error {
 	return v.render(http.StatusOK, "approve.html", "Approve a call", view)
 }
 
-// answerApproval takes only the first answer. The page that it leads to says what has become of the call.
-func (p *Page) answerApproval(v *visit, s *session) error {
-	id, err := p.openApprovalLink(v, s)
+// answer takes only the first answer. The page that it leads to says what has become of the call.
+func (all Approvals) answer(v *visit, s *session) error {
+	id, err := all.openLink(v, s)
 	choice := v.req.PostFormValue("choice")
 	if err != nil || choice != "allow" && choice != "deny" {
 		return v.redirect(v.formPage())
 	}
-	if err := p.changeApprovals(v.req.Context(), s.Subject, func(list []approval) []approval {
+	if err := all.change(v.req.Context(), s.Subject, func(list []approval) []approval {
 		if i := slices.IndexFunc(list, func(a approval) bool { return a.ID == id && a.isWaiting() }); i >= 0 {
-			a := &list[i]
-			a.By, a.Allowed, a.Expires = s.Name+" on the account page", choice == "allow", time.Now().Add(decisionLifetime)
+			list[i].By, list[i].Allowed = s.Name+" on the account page", choice == "allow"
+			list[i].Expires = time.Now().Add(decisionLifetime)
 		}
 		return list
 	}); err != nil {
@@ -101,13 +101,13 @@ func (a approval) outcome() string {
 	case a.isWaiting():
 		return ""
 	case a.By == "":
-		return "Nobody answered in time, so the call has not run. If you still want it, ask your agent to make it again."
+		return "Nobody answered in time, so the call has not run. If you still want it, ask your agent again."
 	case !a.Allowed:
 		return "You denied this call."
 	case a.Used:
 		return "You allowed this call, and your agent has made it."
 	case a.isOpen():
-		return "You allowed this call, once. Return to your agent. If it is not waiting, tell it to make the call again."
+		return "You allowed this call, once. Return to your agent. If it is not waiting, have it repeat the call."
 	}
 	return "You allowed this call, and your agent did not make it in time. That approval has ended."
 }

@@ -129,7 +129,7 @@ func (d *Daemon) setProvider(settings *sso.Settings) {
 	}
 	var page gateway.ApprovalPage
 	if settings.ClientID != "" { // Otherwise no browser can sign in.
-		page = w.account.Approvals()
+		page = account.ApprovalsOn(w.account)
 	}
 	w.mcp.SetProvider(&gateway.Provider{
 		ApprovalPage: page,

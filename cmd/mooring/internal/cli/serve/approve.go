@@ -49,7 +49,8 @@ func runApprove(ctx context.Context, env *command.Env) error {
 		return err
 	}
 	defer tty.Close()
-	env.Stderr.Note("Waiting for the questions of each mooring serve on %s. Press Ctrl-C to stop", show.Path(places.Main))
+	const greeting = "Waiting for the questions of each mooring serve on %s. Press Ctrl-C to stop"
+	env.Stderr.Note(greeting, show.Path(places.Main))
 	var running sync.WaitGroup
 	defer running.Wait()
 	prompts := newPromptQueue(env, tty)
