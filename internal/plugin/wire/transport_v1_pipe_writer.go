@@ -2,6 +2,7 @@ package wire
 
 import (
 	"os"
+	"runtime"
 	"sync"
 	"syscall"
 	"time"
@@ -86,6 +87,7 @@ func (w *pipeWriter) drain(batch []line, written int) {
 		if batch != nil {
 			buffer = w.write(buffer[:0], batch, written)
 		}
+		runtime.Gosched() // Callers that are ready to run add their frames first.
 		if batch, written = w.takeOrFinish(batch[:0]), 0; batch == nil {
 			return
 		}
