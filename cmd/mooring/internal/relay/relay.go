@@ -43,17 +43,26 @@ type Options struct {
 
 type relay struct {
 	conversation *conversation
-	// fromAgent is closed at the end of the agent's input.
-	fromAgent chan lines.Line
-	toAgent   *lineWriter
+	// idle has the link to the worker while that can take a line. The goroutine that reads from the agent takes the link
+	// for each line and writes that itself, since handing a line to another goroutine would wake another thread.
+	idle    chan *link
+	toAgent *lineWriter
 	// left means that the agent has asked for the end, so no worker is to follow.
 	left atomic.Bool
+}
+
+// A link is the way to one worker.
+type link struct {
+	worker Worker
+	out    *lineWriter
+	// spent is closed in place of giving back a link that takes no more lines.
+	spent chan struct{}
 }
 
 // Run returns when the agent has left, or ctx has ended and the calls have drained.
 // It closes each worker.
 func Run(ctx context.Context, worker Worker, opts Options) error {
-	r := &relay{conversation: newConversation(), fromAgent: make(chan lines.Line), toAgent: newLineWriter(opts.Agent)}
+	r := &relay{conversation: newConversation(), idle: make(chan *link, 1), toAgent: newLineWriter(opts.Agent)}
 	running, abort := context.WithCancel(context.WithoutCancel(ctx))
 	defer abort()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(opts.Drain, abort) })()
@@ -75,33 +84,59 @@ func Run(ctx context.Context, worker Worker, opts Options) error {
 
 // readAgent holds one line at most, so an agent waits while there is no worker.
 func (r *relay) readAgent(ctx context.Context, agent io.Reader) {
-	defer close(r.fromAgent)
-	in := lines.NewReader(agent, maxMessageBytes)
-	for {
+	for in := lines.NewReader(agent, maxMessageBytes); ctx.Err() == nil; {
 		line, err := in.Next()
 		if len(line.Text) > 0 {
-			select {
-			case r.fromAgent <- line:
-			case <-ctx.Done():
-				return
-			}
+			r.withLink(ctx, func(l *link) error { return r.forward(line, l.out) })
 		}
 		if err != nil {
+			r.withLink(ctx, func(*link) error {
+				r.left.Store(true)
+				return io.EOF
+			})
 			return
 		}
 	}
 }
 
+// withLink waits for a worker, unless ctx ends.
+func (r *relay) withLink(ctx context.Context, use func(*link) error) {
+	select {
+	case l := <-r.idle:
+		r.giveBack(l, use(l))
+	case <-ctx.Done():
+	}
+}
+
+// giveBack ends the worker's input if the link's use has failed. What the worker has already said is still read.
+func (r *relay) giveBack(l *link, failure error) {
+	if failure == nil {
+		r.idle <- l
+		return
+	}
+	_ = l.worker.CloseWrite()
+	close(l.spent)
+}
+
 // serve relays until the worker's stream ends, and reports whether another is wanted.
 func (r *relay) serve(ctx context.Context, worker Worker) bool {
-	replay := r.conversation.replay()
-	gone := make(chan struct{})
+	l, replay := &link{worker, newLineWriter(worker), make(chan struct{})}, r.conversation.replay()
+	serving, end := context.WithCancel(ctx)
 	var sending sync.WaitGroup
-	sending.Go(func() { r.sendToWorker(ctx, worker, replay, gone) })
+	sending.Go(func() {
+		r.giveBack(l, l.out.write(replay...))
+		if <-serving.Done(); ctx.Err() != nil {
+			_ = l.out.write(jsonrpc.Request(nil, protocol.Drain, nil)) // That fails only if the worker is ending anyway.
+		}
+	})
 	err := r.sendToAgent(ctx, worker)
-	close(gone)
+	end()
 	_ = worker.Close()
 	sending.Wait()
+	select { // No line is on its way after this.
+	case <-r.idle:
+	case <-l.spent:
+	}
 	if err != nil || r.ending(ctx) {
 		return false
 	}
@@ -124,29 +159,6 @@ func (r *relay) sendToAgent(ctx context.Context, worker Worker) error {
 			}
 		}
 	}
-}
-
-func (r *relay) sendToWorker(ctx context.Context, worker Worker, replay [][]byte, gone <-chan struct{}) {
-	out := newLineWriter(worker)
-	stopping := ctx.Done()
-	err := out.write(replay...)
-	for err == nil {
-		select {
-		case <-gone:
-			return
-		case <-stopping:
-			stopping = nil
-			err = out.write(jsonrpc.Request(nil, protocol.Drain, nil))
-		case line, more := <-r.fromAgent:
-			if !more {
-				r.left.Store(true)
-				_ = worker.CloseWrite()
-				return
-			}
-			err = r.forward(line, out)
-		}
-	}
-	_ = worker.CloseWrite() // What the worker has already said is still read.
 }
 
 func (r *relay) forward(line lines.Line, worker *lineWriter) error {
