@@ -96,7 +96,7 @@ func TestAQuestionNeverReachesAnotherCaller(t *testing.T) {
 		other := start(t.Context(), r.run.Fork(host.Caller{Elicitor: filling(`{"name":"other"}`)}).Tools(), "s_wait", "")
 		s.Await("waiting", 1)
 		want := `"name":"mine"`
-		if kind == testserver.Stdio || kind == testserver.SSE { // Nothing says whose question it is.
+		if kind == testserver.Stdio || kind == testserver.StdioRelayed || kind == testserver.SSE { // Nothing says whose question it is.
 			want = "decline"
 		}
 		expect.Contains(t, r.ask(host.Caller{Elicitor: filling(`{"name":"mine"}`)}, "s_ask", askForm), want)

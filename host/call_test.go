@@ -25,7 +25,8 @@ func TestCallsWorkOnEveryTransportAndEra(t *testing.T) {
 		r := open(t, s.Entry("s"))
 		report := r.server("s")
 		expect.Equal(t, report.Transport+" "+report.Protocol, map[testserver.Kind]string{
-			testserver.Stdio: "stdio 2025-11-25", testserver.StdioModern: "stdio 2026-07-28", testserver.SSE: "sse 2025-11-25",
+			testserver.StdioRelayed: "stdio 2025-11-25",
+			testserver.Stdio:        "stdio 2025-11-25", testserver.StdioModern: "stdio 2026-07-28", testserver.SSE: "sse 2025-11-25",
 			testserver.HTTP: "streamablehttp 2025-11-25", testserver.HTTPModern: "streamablehttp 2026-07-28",
 		}[kind])
 		expect.Equal(t, report.Kept, 13)

@@ -77,7 +77,7 @@ func TestRootsAreGivenOnlyWhereTheyAreEnabledAndCannotCrossCallers(t *testing.T)
 
 		expect.Equal(t, r.ask(in("a"), "s_ask", askRoots), `{"roots":[{"uri":"file:///a"}]}`)
 		second := expect.Value(r.run.Fork(in("b")).Tools().Call(t.Context(), "s_ask", []byte(askRoots)))(t).Text()
-		if kind == testserver.Stdio {
+		if kind == testserver.Stdio || kind == testserver.StdioRelayed {
 			expect.Equal(t, second, `{"roots":[]}`)
 		} else {
 			expect.Equal(t, second, `{"roots":[{"uri":"file:///b"}]}`)

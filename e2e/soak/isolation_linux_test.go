@@ -124,11 +124,17 @@ func (e *endpoint) provoke(ctx context.Context, wg *sync.WaitGroup) (made map[st
 }
 
 func TestBadNeighbours(t *testing.T) {
-	healthy := testserver.Start(t, testserver.Stdio).Entry("local") + testserver.Start(t, testserver.HTTP).Entry("remote")
-	neighbours := hungOverHTTP(t) + testserver.Start(t, testserver.Stdio).Entry("big") +
-		testserver.Start(t, testserver.Stdio, "-tools=replay").Entry("costly", `env = { TOKEN = "${SECRET}" }`)
+	for _, kind := range []testserver.Kind{testserver.Stdio, testserver.StdioRelayed} {
+		t.Run(string(kind), func(t *testing.T) { callBesideBadNeighbours(t, kind) })
+	}
+}
+
+func callBesideBadNeighbours(t *testing.T, kind testserver.Kind) {
+	healthy := testserver.Start(t, kind).Entry("local") + testserver.Start(t, testserver.HTTP).Entry("remote")
+	neighbours := hungOverHTTP(t) + testserver.Start(t, kind).Entry("big") +
+		testserver.Start(t, kind, "-tools=replay").Entry("costly", `env = { TOKEN = "${SECRET}" }`)
 	for name := range misbehaviours {
-		neighbours += neighbourEntry(name)
+		neighbours += neighbourEntry(name, kind)
 	}
 	crowded, alone := newEndpoint(t, healthy+neighbours), newEndpoint(t, healthy)
 	ctx, stop := context.WithCancel(t.Context())

@@ -41,9 +41,14 @@ type neighbour struct {
 	tools, lists int
 }
 
-func neighbourEntry(name string) string {
+func neighbourEntry(name string, kind testserver.Kind) string {
+	transport := ""
+	if kind == testserver.StdioRelayed {
+		transport = testserver.Relay
+	}
 	self, _ := os.Executable()
-	return fmt.Sprintf("server %q {\ncommand = %q\nargs = [%q, %q]\ncall_timeout = \"1s\"\nconnect_timeout = \"5s\"\nrequired = false\n}\n", name, self, neighbourFlag, name)
+	return fmt.Sprintf("server %q {\ncommand = %q\nargs = [%q, %q]\ncall_timeout = \"1s\"\nconnect_timeout = \"5s\"\nrequired = false\n%s\n}\n",
+		name, self, neighbourFlag, name, transport)
 }
 
 // neighbourMain serves and exits, if this process was started as a neighbour.

@@ -158,9 +158,13 @@ func (s *soak) settle() footprint {
 
 func TestSoak(t *testing.T) {
 	s := &soak{t: t, random: rand.New(rand.NewPCG(*seed, 0))}
-	kinds := []testserver.Kind{testserver.Stdio, testserver.StdioModern, testserver.HTTP, testserver.HTTPModern, testserver.SSE}
-	for i := range serverCount {
-		s.servers = append(s.servers, testserver.Start(t, kinds[i%len(kinds)]))
+	kinds := [serverCount]testserver.Kind{
+		testserver.Stdio, testserver.StdioModern, testserver.HTTP, testserver.HTTPModern, testserver.SSE,
+		testserver.StdioRelayed, testserver.StdioRelayed, testserver.HTTP, testserver.HTTPModern, testserver.SSE,
+		testserver.Stdio, testserver.StdioModern, testserver.HTTP,
+	}
+	for _, kind := range kinds {
+		s.servers = append(s.servers, testserver.Start(t, kind))
 	}
 	s.host = expect.Value(host.Open(t.Context(), s.config(-1), host.Options{Plugins: bundled.Plugins(), StateDir: t.TempDir()}))(t)
 	defer s.host.Close()

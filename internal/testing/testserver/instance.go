@@ -21,19 +21,23 @@ import (
 // Kind is a transport and an era.
 type Kind string
 
-// The kinds. SSE has only the older era.
+// The kinds. SSE has only the older era. The frames of StdioRelayed go through the plugin, as they do on Windows.
 const (
-	Stdio       Kind = "stdio"
-	StdioModern Kind = "stdio-modern"
-	HTTP        Kind = "http"
-	HTTPModern  Kind = "http-modern"
-	SSE         Kind = "sse"
+	Stdio        Kind = "stdio"
+	StdioModern  Kind = "stdio-modern"
+	StdioRelayed Kind = "stdio-relayed"
+	HTTP         Kind = "http"
+	HTTPModern   Kind = "http-modern"
+	SSE          Kind = "sse"
 )
+
+// Relay is the line of an entry that keeps its frames going through the plugin.
+const Relay = `transport "stdio" { relay = true }`
 
 // Each runs a parallel subtest for each of kinds, or for all if none is given.
 func Each(t *testing.T, test func(*testing.T, Kind), kinds ...Kind) {
 	if kinds == nil {
-		kinds = []Kind{Stdio, StdioModern, HTTP, HTTPModern, SSE}
+		kinds = []Kind{Stdio, StdioModern, StdioRelayed, HTTP, HTTPModern, SSE}
 	}
 	for _, kind := range kinds {
 		t.Run(string(kind), func(t *testing.T) {
@@ -51,6 +55,7 @@ type Instance struct {
 	t                testing.TB
 	journal, content string
 	flags            []string
+	isRelayed        bool
 	web              *web
 	listener         *httptest.Server
 	intercept        atomic.Pointer[Interceptor]
@@ -68,7 +73,7 @@ func Start(t testing.TB, kind Kind, flags ...string) *Instance {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if kind == Stdio || kind == StdioModern {
+	if i.isRelayed = kind == StdioRelayed; kind == Stdio || kind == StdioModern || i.isRelayed {
 		return i
 	}
 	i.web = &web{server: newServer(o)}
@@ -140,6 +145,9 @@ func (i *Instance) Entry(name string, lines ...string) string {
 		self, _ := os.Executable()
 		args, _ := rawjson.Marshal(append([]string{serverFlag}, i.flags...))
 		reach = fmt.Sprintf("command = %q\nargs = %s\npass_env = [\"GORACE\", \"GOCOVERDIR\"]", self, args)
+	}
+	if i.isRelayed {
+		reach += "\n" + Relay
 	}
 	return fmt.Sprintf("server %q {\n%s\n%s\n}\n", name, reach, strings.Join(lines, "\n"))
 }
