@@ -25,7 +25,7 @@ type twoReplicas struct {
 }
 
 func startTwoReplicas(t *testing.T) *twoReplicas {
-	d := &twoReplicas{office: newOffice(t, "http://%s"), server: testserver.Start(t, testserver.HTTP)}
+	d := &twoReplicas{office: newOffice(t), server: testserver.Start(t, testserver.HTTP)}
 	store := databaseURL(startPostgres(t).address)
 	for range 2 {
 		address, auditLog := freeAddress(t), filepath.Join(t.TempDir(), "audit.jsonl")
