@@ -113,7 +113,7 @@ func fillField(f *form.Field, values []string) error {
 		return f.Choose(chosen)
 	}
 	switch text := asBrowserHasIt(strings.Join(values, "")); {
-	case text == "" && !(f.Required && string(f.Value) == `""`):
+	case text == "" && (!f.Required || string(f.Value) != `""`):
 		return f.Clear()
 	case text == asBrowserHasIt(f.Text()):
 		return nil // The default is sent as it was.

@@ -82,7 +82,7 @@ func writeTyped(b *strings.Builder, text string, escapeFollows bool) {
 
 // looksLikeEscape takes the text after a backslash.
 func looksLikeEscape(text string) bool {
-	return len(text) >= 3 && strings.Contains("uUx", text[:1]) && strings.Trim(text[1:3], "0123456789abcdef") == ""
+	return len(text) >= 3 && strings.ContainsAny(text[:1], "uUx") && strings.Trim(text[1:3], "0123456789abcdef") == ""
 }
 
 func escapeOf(character string) string {

@@ -97,7 +97,7 @@ func (b *browser) read(resp *http.Response, err error) string {
 	return string(expect.Value(io.ReadAll(resp.Body))(b.t))
 }
 
-func (b *browser) get(address string) string { return b.read(http.Get(address)) } //nolint:bodyclose // read closes it.
+func (b *browser) get(address string) string { return b.read(http.Get(address)) }
 
 // card waits for the question that shows some words.
 func (b *browser) card(words string) (id, html string) {
@@ -114,7 +114,7 @@ func (b *browser) card(words string) (id, html string) {
 
 func (b *browser) answer(id, form string) string {
 	values := expect.Value(url.ParseQuery(form + "&id=" + id))(b.t)
-	return b.read(http.PostForm(b.page+"answer", values)) //nolint:bodyclose // read closes it.
+	return b.read(http.PostForm(b.page+"answer", values))
 }
 
 func TestThePageAnswersForAnAgentAndKeepsItsAddressToItself(t *testing.T) {
