@@ -23,7 +23,7 @@ func (ts *Toolset) AppOnly() (tools []Tool) {
 
 // tool describes a tool, with the URI at which this run can read its page.
 func (ts *Toolset) tool(t *catalog.Tool) Tool {
-	tool := ts.run.host.tool(t)
+	tool := ts.run.host.tool(ts.run.view().Subject(), t)
 	tool.Name = ts.snapshot.NameOf(t)
 	if t.App.Page != "" {
 		tool.Page = content.PageOf(ts.run.view(), ts.snapshot, t, tool.Page)

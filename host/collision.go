@@ -7,7 +7,7 @@ func (ts *Toolset) Collisions() []Collision {
 	_, all := ts.complete().snapshot.Listed()
 	collisions := make([]Collision, len(all))
 	for i, c := range all {
-		collisions[i] = ts.run.host.collision(c)
+		collisions[i] = ts.run.host.collision(ts.run.view().Subject(), c)
 	}
 	return collisions
 }
@@ -31,6 +31,6 @@ func (c Collision) String() string {
 	return claimed.String()
 }
 
-func (h *Host) collision(c catalog.Collision) Collision {
-	return Collision{c.Name, c.Reserved, describeAll(c.Tools, h.tool)}
+func (h *Host) collision(subject string, c catalog.Collision) Collision {
+	return Collision{c.Name, c.Reserved, describeAll(subject, c.Tools, h.tool)}
 }

@@ -33,7 +33,7 @@ func (ts *Toolset) Declaration(ctx context.Context) (Declaration, error) {
 	}
 	switch s := view.Server(run.opts.Only); {
 	case s != nil && s.Listing != nil:
-		identity, capabilities := content.Declared(run.host.redactor, view, s)
+		identity, capabilities := content.Declared(run.redactor(), view, s)
 		return Declaration{Protocol: s.Listing.Protocol, Identity: identity, Capabilities: capabilities}, nil
 	case s != nil && s.Catalog.OffersSignIn:
 		return Declaration{Capabilities: []byte(`{"tools":{}}`)}, nil

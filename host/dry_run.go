@@ -34,5 +34,5 @@ func (ts *Toolset) DryRun(ctx context.Context, name string, arguments json.RawMe
 		err = h.judge(ctx, &op.Request)
 	}
 	ruling, err := h.state.Load().guard.RulingOn(&op.Request, err)
-	return Ruling(ruling), h.public(err)
+	return Ruling(ruling), ts.run.public(err)
 }

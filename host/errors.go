@@ -35,4 +35,9 @@ var (
 )
 
 // public redacts an error that leaves the package. Nil stays nil.
-func (h *Host) public(err error) error { return failure.Public(err, h.redactor) }
+func (r *Run) public(err error) error {
+	if err == nil {
+		return nil
+	}
+	return failure.Public(err, r.redactor())
+}

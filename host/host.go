@@ -11,6 +11,7 @@ import (
 	"github.com/mooring/mooring/host/internal/catalog"
 	"github.com/mooring/mooring/host/internal/content"
 	"github.com/mooring/mooring/host/internal/dial"
+	"github.com/mooring/mooring/host/internal/failure"
 	"github.com/mooring/mooring/host/internal/fleet"
 	"github.com/mooring/mooring/host/internal/guard"
 	"github.com/mooring/mooring/host/internal/inprocess"
@@ -99,7 +100,7 @@ func newHost(opts Options) *Host {
 
 func (h *Host) events() fleet.Events {
 	events := fleet.Events{
-		Collided:  func(c catalog.Collision) { h.log.Warn("a name is claimed twice", "collision", h.collision(c)) },
+		Collided:  func(c catalog.Collision) { h.log.Warn("a name is claimed twice", "collision", h.collision("", c)) },
 		Announced: h.listeners.Announce,
 		Updated:   h.subscriptions.Updated,
 		Listeners: h.listeners.Of,
@@ -113,7 +114,7 @@ func (h *Host) events() fleet.Events {
 // Restart gives a server, or each of its running instances, a new session. Calls in flight finish on the
 // old one. It returns once they are ready, or why they are not. For an unknown name that is [ErrNotFound].
 func (h *Host) Restart(ctx context.Context, name string) error {
-	return h.public(h.fleet.Restart(ctx, name))
+	return failure.Public(h.fleet.Restart(ctx, name), h.redactor.ForEverybody()) // Any instance may have failed.
 }
 
 // Close fails the calls in flight, stops every server and plugin, and waits for

@@ -48,7 +48,7 @@ func (op *operation) readRequest(q session.Question) (serverRequest, error) {
 }
 
 func (op *operation) readElicitation(s *fleet.Status, params rawjson.Object) (serverRequest, error) {
-	e, err := input.NewElicitation(s.Config, op.Who.Name, params, op.host.redactor)
+	e, err := input.NewElicitation(s.Config, op.Who.Name, params, op.tools.run.redactor())
 	if err != nil {
 		return serverRequest{}, err
 	}
@@ -57,7 +57,7 @@ func (op *operation) readElicitation(s *fleet.Status, params rawjson.Object) (se
 	ask := func(ctx context.Context, caller Caller) (rawjson.Object, error) {
 		result, err := e.Ask(ctx, cmp.Or[sdk.Elicitor](caller.Elicitor, op.host.state.Load().plugins))
 		if err != nil {
-			op.host.log.Warn("its question was not answered", "server", op.Server, "error", err)
+			op.host.log.Warn("its question was not answered", "server", op.Server, "error", op.tools.run.public(err))
 		}
 		return result, nil
 	}

@@ -23,10 +23,10 @@ func (ts *Toolset) Listen(changed func(list string)) (stop func()) {
 
 // outsideCalls returns how the caller appears to an instance's session, for what its server sends outside any call.
 func (ts *Toolset) outsideCalls(runID uint64, logs *async.Outbox) func(*fleet.Instance) session.Caller {
-	h, c := ts.run.host, ts.caller
+	c := ts.caller
 	return func(in *fleet.Instance) session.Caller {
 		party := session.Caller{ID: runID, Name: c.Name, Person: c.Subject}
-		party.Log, party.LogLevel = h.logTo(in.Name(), c, logs), c.LogLevel
+		party.Log, party.LogLevel = ts.run.logTo(in.Name(), c, logs), c.LogLevel
 		party.Notify = ts.notifyTo(in.Name(), logs)
 		if c.Roots != nil {
 			party.Answer = func(ctx context.Context, _ session.Question) (rawjson.Object, error) {

@@ -24,13 +24,13 @@ type LogMessage struct {
 }
 
 // logTo returns what passes a server's messages to a caller, or nil if that takes none.
-func (h *Host) logTo(server string, c Caller, outbox *async.Outbox) func(params []byte) bool {
+func (r *Run) logTo(server string, c Caller, outbox *async.Outbox) func(params []byte) bool {
 	if c.Log == nil {
 		return nil
 	}
 	return func(params []byte) bool {
 		return outbox.Put(len(params), func() {
-			fields, _ := rawjson.ParseObject(h.redactor.JSON(params))
+			fields, _ := rawjson.ParseObject(r.redactor().JSON(params))
 			level := rawjson.String(rawjson.Find(params, "level"))
 			c.Log(LogMessage{Server: server, Level: level, Logger: fields.String("logger"), Data: fields.Get("data")})
 		})

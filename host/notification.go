@@ -24,7 +24,8 @@ func (ts *Toolset) notifyTo(server string, outbox *async.Outbox) func(method str
 		return outbox.Put(len(method)+len(params), func() {
 			r := &request.Request{Who: ts.identity(), Server: server}
 			if h.state.Load().guard.AdmitNotification(r) {
-				notify(Notification{Server: server, Method: h.redactor.String(method), Params: h.redactor.JSON(params)})
+				redactor := ts.run.redactor()
+				notify(Notification{Server: server, Method: redactor.String(method), Params: redactor.JSON(params)})
 			}
 		})
 	}

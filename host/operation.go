@@ -39,7 +39,7 @@ func (op *operation) perform(ctx context.Context, refusal error, via route, act 
 	}
 	op.LeaveSlot() // The next call need not wait for the record, and OnCall may make one.
 	login.Offer(&op.Request, err)
-	shown := login.PointToPage(op.Who.Run, op.Server, op.host.public(err))
+	shown := login.PointToPage(op.Who.Run, op.Server, op.tools.run.public(err))
 	finish(result, err, shown)
 	return result, shown
 }

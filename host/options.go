@@ -39,6 +39,7 @@ type Options struct {
 	LookupEnv func(name string) (string, bool)
 	// PersonalKey returns what ${personal("NAME")} stands for in one person's instance of a server, or "" if they have
 	// given no such key. It is asked whenever that instance connects. After a key changes, call [Run.LoginChanged].
+	// A key is redacted in what concerns its own person, and changes nothing that other people are shown.
 	PersonalKey func(ctx context.Context, subject, server, name string) (string, error)
 	// StateDir holds tokens and caches. It defaults to $MOORING_STATE_DIR, else
 	// mooring in the XDG state folder.

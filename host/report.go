@@ -10,6 +10,7 @@ import (
 	"github.com/mooring/mooring/host/config"
 	"github.com/mooring/mooring/host/internal/catalog"
 	"github.com/mooring/mooring/host/internal/content"
+	"github.com/mooring/mooring/host/internal/failure"
 	"github.com/mooring/mooring/host/internal/fleet"
 	"github.com/mooring/mooring/host/internal/resolve"
 	"github.com/mooring/mooring/host/internal/supervise"
@@ -89,7 +90,7 @@ func (h *Host) Servers() []ServerReport { return h.reportAll(h.tool) }
 // Status is Servers with no more of each tool than its names. It copies no definition, and so suits a health check.
 func (h *Host) Status() []ServerReport { return h.reportAll(h.toolNames) }
 
-func (h *Host) reportAll(describe func(*catalog.Tool) Tool) []ServerReport {
+func (h *Host) reportAll(describe describer) []ServerReport {
 	entries := h.fleet.Current().Entries
 	servers := make([]*fleet.Status, len(entries))
 	for i, e := range entries {
@@ -105,7 +106,7 @@ func (h *Host) reportAll(describe func(*catalog.Tool) Tool) []ServerReport {
 // Servers reports on the run's own, and shows nothing of another project's or person's.
 func (r *Run) Servers() []ServerReport { return r.host.reports(r.view().Servers(), r.host.tool) }
 
-func (h *Host) reports(servers []*fleet.Status, describe func(*catalog.Tool) Tool) []ServerReport {
+func (h *Host) reports(servers []*fleet.Status, describe describer) []ServerReport {
 	reports := make([]ServerReport, len(servers))
 	for i, s := range servers {
 		reports[i] = h.report(s, servers, describe)
@@ -129,7 +130,7 @@ func (h *Host) reportInstances(e *fleet.Entry) (reports []InstanceReport) {
 				Subject: in.Key().Subject,
 				Session: in.SessionName(),
 				State:   State(s.Health.State),
-				Err:     h.public(s.Health.Err),
+				Err:     failure.Public(s.Health.Err, h.redactor.For(in.Key().Subject)),
 				Idle:    in.IdleFor(),
 			})
 		}
@@ -140,7 +141,8 @@ func (h *Host) reportInstances(e *fleet.Entry) (reports []InstanceReport) {
 	return reports
 }
 
-func (h *Host) report(s *fleet.Status, among []*fleet.Status, describe func(*catalog.Tool) Tool) ServerReport {
+func (h *Host) report(s *fleet.Status, among []*fleet.Status, describe describer) ServerReport {
+	redactor := h.redactor.For(s.Key().Subject)
 	r := ServerReport{
 		Name:        s.Config.Name,
 		Alias:       s.Config.Alias,
@@ -149,13 +151,13 @@ func (h *Host) report(s *fleet.Status, among []*fleet.Status, describe func(*cat
 		Project:     s.Key().Project,
 		Subject:     s.Key().Subject,
 		State:       State(s.Health.State),
-		Err:         h.public(s.Health.Err),
+		Err:         failure.Public(s.Health.Err, redactor),
 		Transport:   cmp.Or(s.Health.Transport, s.Config.TransportName()),
 		Endpoint:    resolve.Endpoint(*s.Config, h.redactor),
 		ConnectTime: s.Health.ConnectTime,
 		Advertised:  s.Catalog.Advertised,
 		Kept:        s.Catalog.Kept,
-		Tools:       describeAll(h.namedTools(s, among), describe),
+		Tools:       describeAll(s.Key().Subject, h.namedTools(s, among), describe),
 	}
 	if s.Listing != nil {
 		r.Protocol, r.Instructions = s.Listing.Protocol, content.InstructionsOf(h.redactor, s)
@@ -168,10 +170,10 @@ func (h *Host) report(s *fleet.Status, among []*fleet.Status, describe func(*cat
 		r.Prompts = offer(s.Config.OffersPrompts(), s.Config.Prompts)
 	}
 	for _, skip := range s.Catalog.Skipped {
-		r.Skipped = append(r.Skipped, SkippedTool{h.redactor.String(skip.Name), h.redactor.String(skip.Reason.Error())})
+		r.Skipped = append(r.Skipped, SkippedTool{redactor.String(skip.Name), redactor.String(skip.Reason.Error())})
 	}
 	for _, warning := range s.Warnings() {
-		r.Warnings = append(r.Warnings, h.redactor.String(warning))
+		r.Warnings = append(r.Warnings, redactor.String(warning))
 	}
 	return r
 }

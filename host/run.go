@@ -12,6 +12,7 @@ import (
 	"github.com/mooring/mooring/host/internal/fleet"
 	"github.com/mooring/mooring/host/internal/request"
 	"github.com/mooring/mooring/host/internal/rules"
+	"github.com/mooring/mooring/internal/secret/redact"
 )
 
 // RunOptions describe one agent's use of a host.
@@ -133,6 +134,9 @@ func (h *Host) newRunIn(view *fleet.View, opts *RunOptions, caller Caller, seen 
 }
 
 func (r *Run) view() *fleet.View { return r.shared.View }
+
+// redactor masks the host's secrets, and the keys that the run's person has entered.
+func (r *Run) redactor() *redact.Redactor { return r.host.redactor.For(r.view().Subject()) }
 
 // Seen returns the labels of the servers that the run has used.
 func (r *Run) Seen() []string { return r.shared.Seen.Now().Names(0, r.shared.Began) }

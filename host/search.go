@@ -53,7 +53,7 @@ func (ts *Toolset) searchTools() []Tool {
 	sources := printable.Line(strings.Join(slices.Compact(aliases), ", "), 600)
 	define := func(name, description, rest string) Tool {
 		raw := fmt.Appendf(nil, `{"name":%q,"description":%s,%s}`, name, rawjson.Quote(description), rest)
-		return ts.run.host.tool(&catalog.Tool{Definition: catalog.Define(raw), Imported: name})
+		return ts.run.host.tool("", &catalog.Tool{Definition: catalog.Define(raw), Imported: name})
 	}
 	return []Tool{
 		define(callTool, callDescription, callSchema),
@@ -116,7 +116,7 @@ func (r *Run) search(snapshot *fleet.Snapshot, query string, limit int) Result {
 	var found []search.Match
 	for _, t := range snapshot.Named(search.Find(indexes, query)) {
 		if snapshot.FindForModel(t.Imported) == t && r.mayCall(t) {
-			tool := r.host.tool(t)
+			tool := r.host.tool(r.view().Subject(), t)
 			found = append(found, search.Match{
 				Name: tool.Name, Description: tool.Description, Definition: tool.function("inputSchema"),
 			})

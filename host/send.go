@@ -71,7 +71,7 @@ func (op *operation) exchange(ctx context.Context, s *fleet.Status) (Result, err
 	if caller.Log != nil || caller.Notify != nil {
 		logs := &async.Outbox{Limit: maxWaitingLogBytes}
 		defer logs.Flush(logFlushTimeout)
-		party.Log, party.LogLevel = op.host.logTo(op.Server, *caller, logs), caller.LogLevel
+		party.Log, party.LogLevel = op.tools.run.logTo(op.Server, *caller, logs), caller.LogLevel
 		party.Notify = op.tools.notifyTo(op.Server, logs)
 	}
 	var later *deferral
@@ -115,7 +115,7 @@ func (op *operation) sessionRequest(s *fleet.Status) session.Request {
 }
 
 func (op *operation) sessionCaller(ctx context.Context, s *fleet.Status) session.Caller {
-	caller, redactor := op.caller(), op.host.redactor
+	caller, run := op.caller(), op.tools.run
 	party := session.Caller{
 		ID:     op.Who.Run.ID,
 		Name:   caller.Name,
@@ -136,14 +136,14 @@ func (op *operation) sessionCaller(ctx context.Context, s *fleet.Status) session
 				clock.Restart(ctx)
 			}
 			if caller.Progress != nil {
-				message := redactor.String(p.Message)
+				message := run.redactor().String(p.Message)
 				caller.Progress(Progress{Done: p.Done, Total: p.Total, Message: message, CallID: op.ID})
 			}
 		}
 	}
 	if caller.Task != nil {
 		party.Task = func(t session.Task) {
-			t.Message = redactor.String(t.Message)
+			t.Message = run.redactor().String(t.Message)
 			caller.Task(Task(t))
 		}
 	}
@@ -177,7 +177,7 @@ func (op *operation) screen(ctx context.Context, s *fleet.Status, reply session.
 	}
 	result := Result{Raw: raw, IsError: op.IsCall() && conform.IsError(reply.Fields.Get("isError"))}
 	if result.IsError || s.Config.RedactResults {
-		result.Raw = op.host.redactor.JSON(result.Raw)
+		result.Raw = op.tools.run.redactor().JSON(result.Raw)
 	}
 	return result, nil
 }

@@ -48,5 +48,5 @@ func (stage sessionStage) await(ctx context.Context, r *request.Request, s *flee
 // unavailable marks the server's labels, since the error may quote the server. That may wait for the store.
 func (stage sessionStage) unavailable(r *request.Request, s *fleet.Status, err error) error {
 	stage.guard.MarkLabels(r, s)
-	return failure.Unavailable(r.Server, stage.guard.Dialer.Redactor.Error(err))
+	return failure.Unavailable(r.Server, stage.guard.Dialer.Redactor.For(r.Who.Subject()).Error(err))
 }

@@ -30,22 +30,25 @@ type Tool struct {
 	Utility bool
 }
 
-func describeAll(tools []*catalog.Tool, describe func(*catalog.Tool) Tool) []Tool {
+// A describer masks the host's secrets in a tool, and the keys of the person with that subject.
+type describer func(subject string, t *catalog.Tool) Tool
+
+func describeAll(subject string, tools []*catalog.Tool, describe describer) []Tool {
 	out := make([]Tool, len(tools))
 	for i, t := range tools {
-		out[i] = describe(t)
+		out[i] = describe(subject, t)
 	}
 	return out
 }
 
-func (h *Host) toolNames(t *catalog.Tool) Tool {
-	return Tool{Name: t.Imported, RemoteName: h.redactor.String(t.Name), Server: t.Server, Alias: t.Alias}
+func (h *Host) toolNames(subject string, t *catalog.Tool) Tool {
+	return Tool{Name: t.Imported, RemoteName: h.redactor.For(subject).String(t.Name), Server: t.Server, Alias: t.Alias}
 }
 
-func (h *Host) tool(t *catalog.Tool) Tool {
+func (h *Host) tool(subject string, t *catalog.Tool) Tool {
 	d := t.Definition
-	if h.redactor.Contains(d.Raw) {
-		d = catalog.Define(h.redactor.Definition(d.Raw))
+	if redactor := h.redactor.For(subject); redactor.Contains(d.Raw) {
+		d = catalog.Define(redactor.Definition(d.Raw))
 	}
 	return Tool{
 		Name: t.Imported, RemoteName: d.Name, Server: t.Server, Alias: t.Alias, Description: d.Description,

@@ -65,7 +65,7 @@ func (ts *Toolset) Lookup(name string) (Tool, error) {
 	}
 	t := ts.snapshot.FindForCall(name)
 	if t == nil {
-		return Tool{}, ts.run.host.public(ts.whyUnknown(name))
+		return Tool{}, ts.run.public(ts.whyUnknown(name))
 	}
 	return ts.tool(t), nil
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"time"
 
+	"github.com/mooring/mooring/host/internal/failure"
 	"github.com/mooring/mooring/host/internal/trial"
 )
 
@@ -44,5 +45,5 @@ func (r *Run) NewTrial() *Trial {
 // would be sent marks labels and counts against rates for the later ones.
 func (t *Trial) Judge(ctx context.Context, call TrialCall, grants []Grant) (Ruling, error) {
 	ruling, err := t.trial.Judge(ctx, trial.Call(call), rightsOf(grants))
-	return Ruling(ruling), t.host.public(err)
+	return Ruling(ruling), failure.Public(err, t.host.redactor)
 }

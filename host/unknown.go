@@ -19,13 +19,13 @@ const maxNameBytes = 1000
 func (ts *Toolset) whyUnknown(name string) error {
 	h, view := ts.run.host, ts.run.view()
 	if len(name) > maxNameBytes {
-		name = h.redactor.Excerpt(name, 200)
+		name = ts.run.redactor().Excerpt(name, 200)
 	}
 	if _, collision := ts.snapshot.Find(name); collision != nil {
-		return sdk.Tag(fmt.Errorf("%w: %v", ErrCollision, h.collision(*collision)), ErrUnknownTool)
+		return sdk.Tag(fmt.Errorf("%w: %v", ErrCollision, h.collision(view.Subject(), *collision)), ErrUnknownTool)
 	}
 	if tools := ts.snapshot.AppTools(name); len(tools) > 1 {
-		collision := h.collision(catalog.Collision{Name: name, Tools: tools})
+		collision := h.collision(view.Subject(), catalog.Collision{Name: name, Tools: tools})
 		err := fmt.Errorf("%w: the apps of several servers have it; %v", ErrCollision, collision)
 		return sdk.Tag(err, ErrUnknownTool)
 	}
@@ -57,7 +57,7 @@ func (r *Run) whyLacks(s *fleet.Status, name string) error {
 		return sdk.Tag(fmt.Errorf("the tool %s was left out: %w", name, reason), ErrUnknownTool)
 	}
 	if s.Listing == nil && s.Health.Err != nil {
-		return login.PointToPage(&r.shared, server, failure.Unavailable(server, h.redactor.Error(s.Health.Err)))
+		return login.PointToPage(&r.shared, server, failure.Unavailable(server, r.redactor().Error(s.Health.Err)))
 	}
 	if s.Starting() && (h.opts.StartWait > 0 || s.Scoped()) {
 		return failure.Unavailable(server, errors.New("it is still starting"))

@@ -54,5 +54,5 @@ func listOf[T any](ctx context.Context, ts *Toolset, method string) List[T] {
 // valueOf sends a request that is not a tool's call, unless refusal says why it could not be put together.
 func valueOf[T any](ctx context.Context, op *operation, refusal error) (Value[T], error) {
 	result, err := op.perform(ctx, refusal, toServer, op.send)
-	return Value[T]{op.Server, op.host.redactor.String(op.Target), result.Raw, result.Suspended}, err
+	return Value[T]{op.Server, op.tools.run.redactor().String(op.Target), result.Raw, result.Suspended}, err
 }

@@ -34,7 +34,7 @@ func (r *Run) Start(ctx context.Context) error {
 // Connect has a server that is idle or down tried now, and waits for the outcome.
 // A nil login asks nobody to sign in. For a server that is ready it does nothing.
 func (r *Run) Connect(ctx context.Context, server string, login sdk.LoginUI) error {
-	return r.host.public(r.view().Connect(ctx, server, login))
+	return r.public(r.view().Connect(ctx, server, login))
 }
 
 // Hold says that the run's client is connected, until release is called. Meanwhile each instance that the run
@@ -59,10 +59,10 @@ func (r *Run) checkRequired(started bool) error {
 	for _, c := range collisions {
 		if slices.ContainsFunc(c.Tools, func(t *catalog.Tool) bool { return required[t.Server] }) {
 			const advice = "give a server another alias, or rename or exclude a tool"
-			errs = append(errs, fmt.Errorf("%w: %v; %s", ErrCollision, r.host.collision(c), advice))
+			errs = append(errs, fmt.Errorf("%w: %v; %s", ErrCollision, r.host.collision(r.view().Subject(), c), advice))
 		}
 	}
-	return r.host.public(errors.Join(errs...))
+	return r.public(errors.Join(errs...))
 }
 
 // complete returns the tool set as it is once its instances have started.

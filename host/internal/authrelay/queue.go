@@ -61,7 +61,7 @@ func (q *Queue) Do(
 	}
 	err = signIn(redact.NewContext(ctx, addressMasker{redactor}), ui)
 	if ui != nil && q.Log != nil {
-		q.report(account, err)
+		q.report(account, redactor.Error(err))
 	}
 	return err
 }

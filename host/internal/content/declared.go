@@ -11,12 +11,12 @@ import (
 // IdentityOf returns what a server that has been listed says of itself, fit to be shown, or nil.
 func IdentityOf(redactor *redact.Redactor, s *fleet.Status) []byte {
 	identity, _ := hidden.RemoveFromProse(s.Listing.Identity)
-	return Shown(redactor, identity)
+	return Shown(redactor.For(s.Key().Subject), identity)
 }
 
 // Declared returns the identity of a server that has been listed, and those of its capabilities that a view may use.
 func Declared(redactor *redact.Redactor, v *fleet.View, s *fleet.Status) (identity, capabilities []byte) {
-	declared, _ := rawjson.ParseObject(redactor.JSON(s.Listing.Capabilities))
+	declared, _ := rawjson.ParseObject(redactor.For(s.Key().Subject).JSON(s.Listing.Capabilities))
 	if len(s.Catalog.Tools) > 0 && declared.Get("tools") == nil { // Some servers have tools that they do not declare.
 		declared = declared.With("tools", []byte("{}"))
 	}

@@ -39,5 +39,5 @@ func section(redactor *redact.Redactor, s *fleet.Status) string {
 
 // InstructionsOf returns those of one server, redacted.
 func InstructionsOf(redactor *redact.Redactor, s *fleet.Status) string {
-	return rawjson.String(redactor.JSON(rawjson.Quote(s.Catalog.Instructions)))
+	return rawjson.String(redactor.For(s.Key().Subject).JSON(rawjson.Quote(s.Catalog.Instructions)))
 }

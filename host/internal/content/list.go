@@ -57,13 +57,16 @@ func (l Lists) shows(p *part) bool {
 	return p.err == nil || errors.Is(p.err, errStillListing) && p.held.MayServe(l.who.Run.ID)
 }
 
+// redactor masks the host's secrets and the caller's own keys.
+func (l Lists) redactor() *redact.Redactor { return l.library.Redactor.For(l.who.Subject()) }
+
 // newList returns a list that has all but its items.
 func (l Lists) newList(parts []*part) (list List) {
 	var missing []error
 	warn := func(p *part, warning string) {
 		if warning != "" {
 			warning = fmt.Sprintf("server %q: %s", p.name(), warning)
-			list.Warnings = append(list.Warnings, l.library.Redactor.String(warning))
+			list.Warnings = append(list.Warnings, l.redactor().String(warning))
 		}
 	}
 	for i, p := range parts {
@@ -84,7 +87,7 @@ func (l Lists) newList(parts []*part) (list List) {
 			list.TTL = ttl
 		}
 	}
-	list.Err = l.library.Redactor.Error(errors.Join(missing...))
+	list.Err = l.redactor().Error(errors.Join(missing...))
 	list.Failed = missing != nil && len(missing) == len(parts)
 	return list
 }
@@ -99,7 +102,7 @@ func Shown(redactor *redact.Redactor, definition []byte) []byte {
 
 // shown is [Shown] for an item of a list. A resource's name is prose, unlike that of a prompt or an argument.
 func (library *Library) shown(s *fleet.Status, method string, item []byte) []byte {
-	redactor := library.Redactor
+	redactor := library.Redactor.For(s.Key().Subject)
 	switch {
 	case method == protocol.ListPrompts, !redactor.Contains(item):
 		return Shown(redactor, item)

@@ -77,7 +77,7 @@ func (l Lists) locatePromptNow(ctx context.Context, r *request.Request, name str
 			return sdk.Tag(fmt.Errorf("the prompt %v", *collision), failure.ErrCollision, failure.ErrNotFound)
 		}
 	}
-	return l.unknownPrompt(l.library.Redactor.Excerpt(name, 200), servers, parts)
+	return l.unknownPrompt(l.redactor().Excerpt(name, 200), servers, parts)
 }
 
 // pinnablePrompt returns a prompt as its server lists it, if there is a lock to hold that to, and otherwise nil.

@@ -22,7 +22,7 @@ var errSkillHoldsSecret = errors.New("it holds a secret, and a skill is never re
 
 // screenSkill passes a skill's entry whole or not at all, and keeps it for verifying the skill's files.
 func (x screening) screenSkill(_ context.Context, result rawjson.Object) (rawjson.Object, error) {
-	r, s, redactor := x.request, x.server, x.lists.library.Redactor
+	r, s, redactor := x.request, x.server, x.lists.redactor()
 	raw := bytes.Clone(result.Get("skill"))
 	list := catalog.NewList(protocol.ListSkills, [][]byte{raw}, x.policy(), nil, 0)
 	if list.Items == nil {
@@ -47,7 +47,7 @@ func (x screening) screenSkill(_ context.Context, result rawjson.Object) (rawjso
 
 // verifySkillFile takes one element of what was read, and passes any that is no part of a skill.
 func (x screening) verifySkillFile(ctx context.Context, address string, raw []byte, contents rawjson.Object) error {
-	holdsSecret := x.lists.library.Redactor.Contains
+	holdsSecret := x.lists.redactor().Contains
 	// A client takes what it gets for what it asked for, whatever the server calls it.
 	for _, address := range slices.Compact([]string{x.request.Target, address}) {
 		normal := uri.Normal(strings.TrimSpace(address))

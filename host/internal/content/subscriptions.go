@@ -157,7 +157,7 @@ func (all *Subscriptions) Updated(in *fleet.Instance, address string) {
 	}
 	for _, to := range below {
 		switch {
-		case all.Redactor.Contains([]byte(address)):
+		case all.Redactor.For(in.Key().Subject).Contains([]byte(address)):
 			put(to, to.request.Asked)
 		case to.request.Qualified():
 			put(to, uri.Qualify(in.Name(), address))

@@ -16,6 +16,7 @@ import (
 	"github.com/mooring/mooring/host/internal/packages"
 	"github.com/mooring/mooring/host/internal/resolve"
 	"github.com/mooring/mooring/internal/plugin/launch"
+	"github.com/mooring/mooring/internal/plugin/settings"
 	"github.com/mooring/mooring/internal/plugin/wire"
 	"github.com/mooring/mooring/internal/secret/redact"
 	"github.com/mooring/mooring/internal/text/printable"
@@ -62,7 +63,8 @@ func (d *Dialer) Start(ctx context.Context, kind wire.Kind, plugin resolve.Plugi
 	if err != nil {
 		err = process.Explain(err)
 	} else {
-		err = checkSettings(plugin.Use, contract.Schema, plugin.Settings, d.Redactor)
+		settings.LearnSecrets(contract.Schema, plugin.HostSettings, d.Redactor)
+		err = checkSettings(plugin.Use, contract.Schema, plugin.Settings)
 	}
 	if err != nil {
 		release()
@@ -105,7 +107,7 @@ func (d *Dialer) Relay(
 		StateDir:     dir,
 		Plugin:       launch.NewKeeper(start),
 		Logins:       d.Logins,
-		Redactor:     d.Redactor,
+		Redactor:     d.Redactor.For(c.KeysOf),
 		LoginCommand: CommandLine(cfg, login),
 	}
 	if c.Server.Subject != "" && c.Auth.Use.ExchangesToken() {

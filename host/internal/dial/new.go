@@ -30,7 +30,7 @@ func New(logger hclog.Logger, identity mcp.Implementation, stateDir string) (_ *
 	d := &Dialer{Logins: authrelay.NewQueue(), Redactor: new(redact.Redactor), Identity: identity}
 	sink := logs.New(logger)
 	d.Log = d.Redactor.Logger(sink)
-	d.Pool = launch.NewPool(d.Log, d.Redactor)
+	d.Pool = launch.NewPool(d.Log, d.Redactor.ForEverybody())
 	d.StateDir = sync.OnceValues(func() (string, error) {
 		if stateDir != "" {
 			return new(config.Config).Abs(stateDir), nil

@@ -28,7 +28,7 @@ func packageEntry(c resolve.Connection, r *resolve.Resolver, target resolve.Targ
 	cfg := r.Registry.Config
 	layer := cmp.Or(target.Layer, cfg.Path)
 	e := packages.Entry{
-		Lock: lockfile.Path(layer), Name: target.Name, Subject: target.Subject,
+		Lock: lockfile.Path(layer), Name: target.Name, Subject: target.Subject, KeysOf: c.KeysOf,
 		Command: c.Server.Command, OwnEnv: slices.Clone(c.Server.Command.Env), UserEnv: target.Environ,
 		Proxy: c.Server.Proxy, SandboxCommand: CommandLine(cfg, "sandbox "+printable.Word(target.Name)),
 	}

@@ -127,7 +127,7 @@ func (d *Server) open(ctx context.Context, c resolve.Connection, login sdk.Login
 		Listeners:       d.Listeners,
 		Notify:          d.Notify,
 		Log:             d.Log,
-		Redactor:        d.Dialer.Redactor,
+		Redactor:        d.Dialer.Redactor.For(c.KeysOf),
 		Sandbox:         d.sandboxOf(c.Server),
 	}
 	if d.Dialer.Identity.Name != "" {

@@ -13,14 +13,13 @@ import (
 	"github.com/mooring/mooring/internal/mcp/rawjson"
 	"github.com/mooring/mooring/internal/plugin/settings"
 	"github.com/mooring/mooring/internal/plugin/wire"
-	"github.com/mooring/mooring/internal/secret/redact"
 	"github.com/mooring/mooring/internal/text/suggest"
 	"github.com/mooring/mooring/sdk"
 )
 
-// checkSettings reports each mistake at its line, and teaches the redactor the
-// secrets. If resolved is nil, a setting with a reference is checked only by name.
-func checkSettings(use *config.Use, schemaJSON, resolved json.RawMessage, redactor *redact.Redactor) error {
+// checkSettings reports each mistake at its line. If resolved is nil, a setting with a reference is
+// checked only by name.
+func checkSettings(use *config.Use, schemaJSON, resolved json.RawMessage) error {
 	schema := &jsonschema.Schema{AdditionalProperties: &jsonschema.Schema{Not: &jsonschema.Schema{}}}
 	if schemaJSON != nil {
 		schema = new(jsonschema.Schema)
@@ -28,7 +27,6 @@ func checkSettings(use *config.Use, schemaJSON, resolved json.RawMessage, redact
 			return fmt.Errorf("plugin %q: its settings schema is invalid: %w", use.Plugin, err)
 		}
 	}
-	settings.LearnSecrets(schemaJSON, resolved, redactor)
 
 	c := checker{plugin: use.Plugin}
 	values, _ := rawjson.ParseObject(resolved)

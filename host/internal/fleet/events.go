@@ -47,7 +47,8 @@ func (f *Fleet) Log(s *Status) hclog.Logger {
 	case key.Project != "":
 		return log.With("server", s.Config.Name, "project", key.Project)
 	case key.Subject != "":
-		return log.With("server", s.Config.Name, "subject", key.Subject)
+		// The names are added after the person's keys have been masked, so that no key can hide them.
+		return f.opts.Dialer.Redactor.For(key.Subject).Logger(log.With("server", s.Config.Name, "subject", key.Subject))
 	default:
 		return log.With("server", s.Config.Name)
 	}

@@ -101,7 +101,7 @@ func (r *Reload) vetServer(ctx context.Context, was, e *Entry) error {
 		check = server.StartPlugins
 	}
 	if err := check(ctx); err != nil && !errors.Is(err, resolve.ErrNoPersonalKey) {
-		return failure.Of(e.Config.Name, err)
+		return failure.Public(failure.Of(e.Config.Name, err), r.fleet.opts.Dialer.Redactor.For(server.Entry.Subject))
 	}
 	return nil
 }

@@ -49,7 +49,7 @@ func (g *Guard) startPolicies(ctx context.Context) error {
 }
 
 // ask gives a verdict that denies if the policy fails, is late, or gives one that cannot be used.
-func (g *Guard) ask(ctx context.Context, p policy, q question) (sdk.Verdict, request.Objection) {
+func (g *Guard) ask(ctx context.Context, r *request.Request, p policy, q question) (sdk.Verdict, request.Objection) {
 	ctx, cancel := context.WithTimeoutCause(ctx, policyTimeout, errPolicyLate)
 	defer cancel()
 	verdict, err := p.answer(ctx, q)
@@ -61,7 +61,7 @@ func (g *Guard) ask(ctx context.Context, p policy, q question) (sdk.Verdict, req
 	o := request.Objection{Rule: request.PolicyPrefix + p.name}
 	if err != nil {
 		o.Recorded = "It failed."
-		g.Dialer.Log.Warn("a policy failed, and so denies", "policy", p.name, "error", err)
+		g.Dialer.Log.Warn("a policy failed, and so denies", "policy", p.name, "error", g.redactor(r).Error(err))
 		verdict = sdk.Verdict{Deny: true, Reason: "It failed: " + redact.WithoutOutput(err)}
 	}
 	o.Reason = cmp.Or(verdict.Reason, "It gave no reason.")

@@ -32,7 +32,7 @@ func (reh *Rehearsal) Judge(ctx context.Context, r *request.Request, s *fleet.St
 	}
 	err := pass(ctx, g.Judging(), r, s)
 	if cause, _ := errors.AsType[request.Cause](err); cause.By == audit.ByFilter {
-		return Ruling{Decision: Refuse, Reason: g.Dialer.Redactor.String(cause.Words)}, nil
+		return Ruling{Decision: Refuse, Reason: g.redactor(r).String(cause.Words)}, nil
 	}
 	ruling, err := g.RulingOn(r, err)
 	couldChangeIt := func(m rules.Match) bool { return !m.Rule.Log && (!m.Rule.Ask || ruling.Decision == Allow) }

@@ -23,7 +23,7 @@ func (g *Guard) CheckResult(ctx context.Context, r *request.Request, result []by
 	call := g.describe(r)
 	for _, p := range g.policies {
 		shown := result
-		verdict, o := g.ask(ctx, p, func(ctx context.Context, p sdk.Policy) (sdk.Verdict, error) {
+		verdict, o := g.ask(ctx, r, p, func(ctx context.Context, p sdk.Policy) (sdk.Verdict, error) {
 			return p.CheckResult(ctx, call, shown)
 		})
 		if verdict.Ask && !verdict.Deny {
@@ -48,7 +48,7 @@ func (g *Guard) CheckFailure(ctx context.Context, r *request.Request, failed err
 	if g.policies == nil {
 		return failed
 	}
-	refusal, refused := errors.AsType[*jsonrpc.Error](failure.Public(failed, g.Dialer.Redactor))
+	refusal, refused := errors.AsType[*jsonrpc.Error](failure.Public(failed, g.redactor(r)))
 	if !refused {
 		return g.withoutQuotes(r, failed)
 	}
@@ -64,6 +64,11 @@ func (g *Guard) CheckFailure(ctx context.Context, r *request.Request, failed err
 	return failure.Of(r.Server, sdk.Tag(refusal, failure.ErrRefused))
 }
 
+// redactor masks the host's secrets, and the keys that the caller has entered.
+func (g *Guard) redactor(r *request.Request) *redact.Redactor {
+	return g.Dialer.Redactor.For(r.Who.Subject())
+}
+
 // withoutQuotes moves to the log what an error quotes of an HTTP response or a child's output,
 // since no policy has seen that.
 func (g *Guard) withoutQuotes(r *request.Request, failed error) error {
@@ -71,6 +76,6 @@ func (g *Guard) withoutQuotes(r *request.Request, failed error) error {
 	if text == failed.Error() {
 		return failed
 	}
-	g.Dialer.Log.Warn("a call failed", "server", r.Server, "error", failed)
+	g.Dialer.Log.Warn("a call failed", "server", r.Server, "error", g.redactor(r).Error(failed))
 	return sdk.Tag(errors.New(text+"; what the server said is in Mooring's log"), failed)
 }

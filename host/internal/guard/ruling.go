@@ -26,7 +26,7 @@ const (
 
 // RulingOn takes the outcome of [Guard.Judging] for a request. It returns err if that is no objection.
 func (g *Guard) RulingOn(r *request.Request, err error) (Ruling, error) {
-	redactor, settled := g.Dialer.Redactor, &r.Settled
+	redactor, settled := g.redactor(r), &r.Settled
 	ruling := Ruling{Decision: Allow, Arguments: redactor.NamedJSON(r.Arguments), Logged: settled.Logged}
 	objection, denied := errors.AsType[request.Objection](err)
 	switch {

@@ -110,7 +110,7 @@ func (g *Guard) askPerson(ctx context.Context, r *request.Request, asks []reques
 }
 
 func (g *Guard) approvalOf(r *request.Request, asks []request.Objection) sdk.Approval {
-	tool, redactor := definitionOf(r), g.Dialer.Redactor
+	tool, redactor := definitionOf(r), g.redactor(r)
 	return sdk.Approval{
 		Caller:      r.Who.Name,
 		Client:      r.Who.Client,
@@ -120,7 +120,7 @@ func (g *Guard) approvalOf(r *request.Request, asks []request.Objection) sdk.App
 		Project:     r.View().Project(),
 		Server:      r.Server,
 		Tool:        r.Name,
-		RemoteTool:  redactor.Named(tool.Name),
+		RemoteTool:  g.Dialer.Redactor.Named(tool.Name),
 		Description: redactor.Named(tool.Description),
 		Annotations: bytes.Clone(redactor.NamedJSON(tool.Annotations)),
 		Arguments:   bytes.Clone(redactor.NamedJSON(r.Arguments)),

@@ -42,7 +42,7 @@ func (stage permitStage) permit(r *request.Request, s *fleet.Status) (needsAppro
 		return needsApproval, nil
 	}
 	if err := r.Allow(r.View().Policy(s)); err != nil {
-		target := stage.guard.Dialer.Redactor.Excerpt(r.Target, 200)
+		target := stage.guard.redactor(r).Excerpt(r.Target, 200)
 		shown := fmt.Errorf("%s is not available: %w", target, err)
 		return false, sdk.Tag(shown, failure.ErrNotFound, r.NotOffered(err))
 	}

@@ -27,13 +27,13 @@ func (stage policyStage) consult(ctx context.Context, r *request.Request) error 
 	var asks []request.Objection
 	for _, p := range g.policies {
 		call := g.describe(r)
-		verdict, o := g.ask(ctx, p, func(ctx context.Context, p sdk.Policy) (sdk.Verdict, error) {
+		verdict, o := g.ask(ctx, r, p, func(ctx context.Context, p sdk.Policy) (sdk.Verdict, error) {
 			return p.CheckCall(ctx, call)
 		})
 		replaced := len(verdict.Replacement) > 0 && !bytes.Equal(verdict.Replacement, r.Arguments)
 		switch {
 		case ctx.Err() != nil:
-			return failure.Unavailable(r.Server, g.Dialer.Redactor.Error(context.Cause(ctx)))
+			return failure.Unavailable(r.Server, g.redactor(r).Error(context.Cause(ctx)))
 		case verdict.Deny:
 			return deny(r, o)
 		case replaced && r.Method != protocol.CallTool:

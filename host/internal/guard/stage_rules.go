@@ -108,7 +108,7 @@ func (g *Guard) match(r *request.Request, s *fleet.Status, labels *rules.Labels)
 	for _, m := range matches {
 		if m.Err != nil && r.Supposed == nil {
 			g.Dialer.Log.Warn("a rule could not judge a call, and so applies",
-				"rule", m.Rule.Name, "tool", about.Name, "error", m.Err)
+				"rule", m.Rule.Name, "tool", about.Name, "error", g.redactor(r).Error(m.Err))
 		}
 	}
 	return matches, call.HasReadArguments()

@@ -17,6 +17,7 @@ import (
 	"github.com/mooring/mooring/internal/async"
 	"github.com/mooring/mooring/internal/plugin/pendinglogin"
 	"github.com/mooring/mooring/internal/plugin/wire"
+	"github.com/mooring/mooring/internal/secret/redact"
 	"github.com/mooring/mooring/internal/text/suggest"
 	"github.com/mooring/mooring/sdk"
 )
@@ -50,14 +51,14 @@ func (a *Accounts) Login(ctx context.Context, v *fleet.View, server string, how 
 			status, err = auth.Login(ctx, sdk.Login{Flow: how.Flow, UI: ui})
 			return err
 		}
-		return a.dialer.Logins.Do(ctx, authrelay.Account(server, v.Subject()), how.UI, a.dialer.Redactor, signIn)
+		return a.dialer.Logins.Do(ctx, authrelay.Account(server, v.Subject()), how.UI, a.redactor(v), signIn)
 	})
 	if err == nil {
 		a.Changed(v, server)
 	} else { // The plugin may have stored a login all the same.
 		a.dialer.Logins.Changed()
 	}
-	return a.redacted(status), err
+	return a.redacted(v, status), err
 }
 
 // Status reports on a stored login, without contacting the server.
@@ -66,11 +67,16 @@ func (a *Accounts) Status(ctx context.Context, v *fleet.View, server string) (st
 		status, err = auth.Status(ctx)
 		return err
 	})
-	return a.redacted(status), err
+	return a.redacted(v, status), err
 }
 
-func (a *Accounts) redacted(status sdk.LoginStatus) sdk.LoginStatus {
-	status.Detail, status.Account = a.dialer.Redactor.String(status.Detail), a.dialer.Redactor.String(status.Account)
+// redactor masks the host's secrets, and the keys that a view's person has entered.
+func (a *Accounts) redactor(v *fleet.View) *redact.Redactor {
+	return a.dialer.Redactor.For(v.Subject())
+}
+
+func (a *Accounts) redacted(v *fleet.View, status sdk.LoginStatus) sdk.LoginStatus {
+	status.Detail, status.Account = a.redactor(v).String(status.Detail), a.redactor(v).String(status.Account)
 	return status
 }
 
@@ -139,11 +145,11 @@ func (a *Accounts) withEntry(v *fleet.View, name string, f func(*resolve.Resolve
 			continue
 		}
 		if err := f(resolver, server.WithDefaults()); err != nil {
-			return failure.Public(failure.Of(name, err), a.dialer.Redactor)
+			return failure.Public(failure.Of(name, err), a.redactor(v))
 		}
 		return nil
 	}
-	return failure.Public(sdk.Tag(suggest.Unknown("server", name, names), errors.ErrUnsupported), a.dialer.Redactor)
+	return failure.Public(sdk.Tag(suggest.Unknown("server", name, names), errors.ErrUnsupported), a.redactor(v))
 }
 
 func (a *Accounts) useEntry(

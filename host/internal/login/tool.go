@@ -21,7 +21,7 @@ func (a *Accounts) SignIn(ctx context.Context, r *request.Request, s *fleet.Stat
 	a.CatchUp(ctx, r.View())
 	s, err := s.Use()
 	if err != nil {
-		return "", failure.Unavailable(r.Server, a.dialer.Redactor.Error(err))
+		return "", failure.Unavailable(r.Server, a.redactor(r.View()).Error(err))
 	}
 	r.Hold(s.Instance)
 	var instructions string
@@ -38,7 +38,7 @@ func (a *Accounts) SignIn(ctx context.Context, r *request.Request, s *fleet.Stat
 		instructions, err = instructionsOf(ctx, a.begin(r.View(), s))
 	}
 	if err == nil && instructions == "" {
-		err = failure.Public(r.View().Connect(ctx, r.Server, nil), a.dialer.Redactor)
+		err = failure.Public(r.View().Connect(ctx, r.Server, nil), a.redactor(r.View()))
 		instructions = fmt.Sprintf("The user is signed in to %s, and its tools are now listed.", s.Config.Alias)
 	}
 	if err != nil {

@@ -18,6 +18,8 @@ import (
 type Entry struct {
 	// Lock is the path of the lock of the layer that defines the entry.
 	Lock, Name, Subject string
+	// KeysOf is the subject of the person whose own keys are in the command, if there is one.
+	KeysOf string
 	// Command is as it would start without a lock, with its sandbox and any home of its own.
 	Command *sdk.Command
 	// OwnEnv is the command's environment before it was given a home of its own.

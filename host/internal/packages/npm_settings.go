@@ -17,7 +17,7 @@ func (n npm) access(w *workshop) access {
 	a := access{addresses: []string{npmRegistry}}
 	for _, s := range ofUser {
 		if isNPMCredential(s.name) {
-			w.store.Redactor.Add("npm's credential", s.value)
+			w.redactor().Add("npm's credential", s.value)
 		}
 		for _, name := range referencesIn(s.value) { // Such as ${NPM_TOKEN}, which the server does not inherit.
 			if value := n.entry.userVariable(name); value != "" {
@@ -28,7 +28,7 @@ func (n npm) access(w *workshop) access {
 	given := n.givenSettings()
 	for _, s := range slices.Concat(n.folderSettings(), given) {
 		if isNPMCredential(s.name) {
-			w.store.Redactor.Add("npm's credential", s.value)
+			w.redactor().Add("npm's credential", s.value)
 		}
 		a.variables = append(a.variables, npmPrefix+s.name+"="+s.value)
 	}

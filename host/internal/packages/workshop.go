@@ -82,16 +82,19 @@ func (w *workshop) environment(s step) []string {
 	return withVariables(env, s.access.variables...)
 }
 
+// redactor keeps what a person has entered from becoming a secret of the whole host.
+func (w *workshop) redactor() *redact.Redactor { return w.store.Redactor.For(w.entry.KeysOf) }
+
 func (w *workshop) learnSecrets(a access) {
 	for _, variable := range a.variables {
 		name, value, _ := strings.Cut(variable, "=")
 		if redact.CredentialName(name) {
-			w.store.Redactor.Add(name, value)
+			w.redactor().Add(name, value)
 		}
-		w.store.Redactor.AddURL(value)
+		w.redactor().AddURL(value)
 	}
 	for _, address := range a.addresses {
-		w.store.Redactor.AddURL(address)
+		w.redactor().AddURL(address)
 	}
 }
 
@@ -104,7 +107,7 @@ func (w *workshop) explain(err error, printed string) error {
 			tail.Add(redact.URL(line))
 		}
 	}
-	return tail.Explain(err, w.store.Redactor)
+	return tail.Explain(err, w.store.Redactor.ForEverybody()) // Other people may be waiting for the same install.
 }
 
 // write makes a file in the workshop's folder. A step that has run there cannot lead it elsewhere by a link.

@@ -10,6 +10,7 @@ import (
 	"github.com/mooring/mooring/host/internal/request"
 	"github.com/mooring/mooring/host/internal/rules"
 	"github.com/mooring/mooring/internal/mcp/protocol"
+	"github.com/mooring/mooring/internal/secret/redact"
 	"github.com/mooring/mooring/internal/state/audit"
 )
 
@@ -96,13 +97,15 @@ func (c *Call) End(rec *Recorder, ending Ending) *audit.Line {
 		line.WantedServer, line.WantedTool = lack.Server, rec.dialer.Redactor.String(lack.RemoteTool)
 		if lack.RemoteTool == "" {
 			c.fullName, line.Tool = line.Tool, withoutArguments(line.Tool)
+		} else { // The name is that of a real tool, which the caller's key must not hide.
+			line.Tool = rec.dialer.Redactor.Excerpt(r.Name, 200)
 		}
 		if errors.Is(ending.Err, failure.ErrUnknownTool) && !errors.Is(ending.Err, failure.ErrCollision) {
 			cause = r.NotOffered(lack.Reason)
 		}
 	}
 	if line.Cause, line.StoppedBy = "", cause.By; cause.Words != "" {
-		line.Cause = rec.dialer.Redactor.Excerpt(cause.Words, 400)
+		line.Cause = c.redactor(rec).Excerpt(cause.Words, 400)
 	}
 	c.write(rec, ending.Shown)
 	return line
@@ -139,14 +142,20 @@ func (c *Call) forAudit(rec *Recorder, shown error) *audit.Line {
 	}
 	line := *c.line
 	line.Tool = cmp.Or(c.fullName, line.Tool)
-	line.Arguments = rec.dialer.Redactor.StrippedJSON(c.request.Arguments)
+	line.Arguments = c.redactor(rec).StrippedJSON(c.request.Arguments)
 	if shown != nil {
 		line.Error = shown.Error()
 	}
 	return &line
 }
 
-// describe makes the line, with who has asked for what.
+// redactor is for a line's free text, which may hold a key of the caller's.
+func (c *Call) redactor(rec *Recorder) *redact.Redactor {
+	return rec.dialer.Redactor.For(c.request.Who.Subject())
+}
+
+// describe makes the line, with who has asked for what. Only the host's secrets are masked in the names of the person,
+// the client and the tool, since a person could otherwise hide such a name by entering it as a key.
 func (c *Call) describe(rec *Recorder) {
 	r, redactor := c.request, rec.dialer.Redactor
 	line := &audit.Line{
@@ -166,13 +175,13 @@ func (c *Call) describe(rec *Recorder) {
 	}
 	switch {
 	case !r.IsCall():
-		line.Server, line.Method, line.Target = r.Server, r.Method, redactor.Excerpt(r.Target, 2000)
+		line.Server, line.Method, line.Target = r.Server, r.Method, c.redactor(rec).Excerpt(r.Target, 2000)
 	case r.Tool != nil:
 		line.Server, line.Tool, line.RemoteTool = r.Server, r.Name, redactor.String(r.Tool.Name)
 	case c.IsHosts:
 		line.Tool, line.RemoteTool = r.Name, r.Name
 	default:
-		line.Tool = redactor.Excerpt(r.Name, 200)
+		line.Tool = c.redactor(rec).Excerpt(r.Name, 200)
 	}
 	if r.Who.Claims != nil && rec.IsOn() {
 		rec.claims.describe(line, r.Who.Claims, redactor)

@@ -32,6 +32,8 @@ type Connection struct {
 	// Package is what the lock has for the entry, or nil.
 	Package *lockfile.Package
 	Digest  Digest
+	// KeysOf is the subject of the person whose own keys are in the connection, if there is one.
+	KeysOf string
 	// Err is why Server is incomplete.
 	Err error
 }
@@ -41,6 +43,8 @@ type Plugin struct {
 	Use      *config.Use
 	Spec     launch.Spec
 	Settings json.RawMessage
+	// HostSettings are Settings without a person's own keys. Only their secrets are masked for everybody.
+	HostSettings json.RawMessage
 	// Err is why it cannot be started.
 	Err error
 }
@@ -49,13 +53,14 @@ type Plugin struct {
 func (r *Resolver) Connection(ctx context.Context, target Target) (Connection, error) {
 	return async.Interruptibly(ctx, func() (Connection, error) {
 		c := r.Begin().connection(target)
-		if r.hasSecrets() || target.Scope == config.ScopeUser && target.PersonalKeys() != nil {
-			references, f := c.Digest.References, r.fetcher(ctx, min(storeTimeout, target.ConnectTimeout*9/10))
-			pass := f.begin()
-			pass.references.Personal = func(name string) (string, error) { return f.personal(target, name) }
-			c = f.connection(pass, target)
-			c.Digest.References = references
+		references, f := c.Digest.References, r.fetcher(ctx, min(storeTimeout, target.ConnectTimeout*9/10))
+		if r.hasSecrets() {
+			c = f.connection(f.begin(), target)
 		}
+		if target.Scope == config.ScopeUser && target.PersonalKeys() != nil {
+			c = f.withPersonalKeys(target, c)
+		}
+		c.Digest.References = references
 		return c, nil
 	})
 }
@@ -119,5 +124,5 @@ func (p *Pass) plugin(use *config.Use) Plugin {
 	if err == nil {
 		spec, err = p.host.WithEnv(spec)
 	}
-	return Plugin{use, spec, settings, cmp.Or(settingsErr, err)}
+	return Plugin{Use: use, Spec: spec, Settings: settings, HostSettings: settings, Err: cmp.Or(settingsErr, err)}
 }

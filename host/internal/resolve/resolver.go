@@ -74,7 +74,9 @@ func leftToProgram(s config.Server) (names []string) {
 // A Pass resolves several values against one reading of each variable, and
 // gathers their errors.
 type Pass struct {
-	resolver   *Resolver
+	resolver *Resolver
+	// redactor learns the secrets that the pass recognizes in resolved values.
+	redactor   *redact.Redactor
 	references config.Resolver
 	errs       []error
 	// environ returns what children inherit from.
@@ -86,7 +88,7 @@ type Pass struct {
 
 // Begin starts a pass.
 func (r *Resolver) Begin() *Pass {
-	p := &Pass{resolver: r, references: r.Registry.Config.Resolver(r.lookup), environ: os.Environ}
+	p := &Pass{resolver: r, redactor: r.Redactor, references: r.Registry.Config.Resolver(r.lookup), environ: os.Environ}
 	p.host = p
 	p.references.Secret = func(config.SecretKey) (string, error) { return "", nil }
 	p.references.Personal = func(string) (string, error) { return "", nil }
@@ -106,7 +108,8 @@ func (p *Pass) in(env []string) *Pass {
 	references := p.resolver.Registry.Config.Resolver(environ.LookupIn(env))
 	references.Secret, references.Found = p.references.Secret, p.references.Found
 	references.Personal = p.references.Personal
-	return &Pass{resolver: p.resolver, references: references, environ: func() []string { return env }, host: p}
+	given := func() []string { return env }
+	return &Pass{resolver: p.resolver, redactor: p.redactor, references: references, environ: given, host: p}
 }
 
 // Err returns all that went wrong in the pass.
@@ -121,7 +124,7 @@ func (p *Pass) fail(key string, err error) {
 func (p *Pass) value(key string, v config.Value) string {
 	text, err := v.Resolve(p.references)
 	p.fail(key, err)
-	p.resolver.Redactor.AddURL(text)
+	p.redactor.AddURL(text)
 	return text
 }
 
@@ -134,7 +137,7 @@ func (p *Pass) named(key string, values map[string]config.Value) map[string]stri
 		p.learn(name, out[name])
 		p.learnEmbedded(out[name])
 		if redact.IsKey(name, out[name]) {
-			p.resolver.Redactor.Add(name, out[name])
+			p.redactor.Add(name, out[name])
 		}
 	}
 	return out
@@ -142,13 +145,13 @@ func (p *Pass) named(key string, values map[string]config.Value) map[string]stri
 
 func (p *Pass) learn(name, value string) {
 	if redact.CredentialName(name) {
-		p.resolver.Redactor.Add(name, value)
+		p.redactor.Add(name, value)
 	}
 }
 
 func (p *Pass) learnEmbedded(text string) {
 	for _, c := range redact.Embedded(text) {
-		p.resolver.Redactor.Add(strings.TrimLeft(c.Name, "-"), text[c.Start:c.End])
+		p.redactor.Add(strings.TrimLeft(c.Name, "-"), text[c.Start:c.End])
 	}
 }
 
@@ -162,14 +165,14 @@ func (p *Pass) LearnAll() {
 	}
 	for _, client := range p.resolver.Registry.Config.Clients {
 		for _, token := range client.Tokens {
-			p.resolver.Redactor.Add("token", p.value("token", token))
+			p.redactor.Add("token", p.value("token", token))
 		}
 	}
 	if oidc := p.resolver.Registry.Config.OIDC; oidc != nil {
-		p.resolver.Redactor.Add("client_secret", p.value("client_secret", oidc.ClientSecret))
+		p.redactor.Add("client_secret", p.value("client_secret", oidc.ClientSecret))
 	}
 	for _, name := range []string{environ.ServeToken, environ.ServeKey} {
 		secret, _ := p.resolver.lookup(name)
-		p.resolver.Redactor.Add(name, secret)
+		p.redactor.Add(name, secret)
 	}
 }

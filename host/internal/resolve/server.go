@@ -70,8 +70,8 @@ func (p *Pass) proxy(name string) string {
 	upper, _ := p.references.Lookup(name)
 	lower, _ := p.references.Lookup(strings.ToLower(name))
 	value := cmp.Or(upper, lower)
-	p.resolver.Redactor.AddURL(value)
-	p.resolver.Redactor.AddURL("http://" + value) // A proxy's scheme is optional.
+	p.redactor.AddURL(value)
+	p.redactor.AddURL("http://" + value) // A proxy's scheme is optional.
 	return value
 }
 
@@ -86,7 +86,7 @@ func (p *Pass) command(entry config.Server) *sdk.Command {
 	}
 	for i := range c.Args {
 		if name, value := credentialIn(c.Args, i); value != "" {
-			p.resolver.Redactor.Add(name, value)
+			p.redactor.Add(name, value)
 		}
 		p.learnEmbedded(c.Args[i])
 	}
@@ -122,7 +122,7 @@ func (p *Pass) environment(policy environ.Policy, file map[string]string, own ma
 		name, value, _ := strings.Cut(entry, "=")
 		p.learn(name, value)
 		if strings.Contains(value, "@") {
-			p.resolver.Redactor.AddURL(value)
+			p.redactor.AddURL(value)
 		}
 	}
 	return env

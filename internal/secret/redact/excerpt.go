@@ -56,7 +56,7 @@ func (r *Redactor) longString(text string) string {
 
 // cutOffString is String, and also masks the start of a secret at the end of text.
 func (r *Redactor) cutOffString(text string) string {
-	spans := slices.AppendSeq(r.findWith(text, r.secrets.startAtEnd), r.findAll(text))
+	spans := slices.AppendSeq(r.findWith(text, (*index).startAtEnd), r.findAll(text))
 	return printable.Text(URL(cover(text, slices.Values(sorted(spans)), masked)))
 }
 

@@ -63,6 +63,9 @@ func (x *index) remove(text string) {
 	}
 }
 
+// isEmpty is true until the first secret is added.
+func (x *index) isEmpty() bool { return x.filter.Load() == nil }
+
 // get is called with x.mu held.
 func (x *index) get(text string) *secret {
 	value, _ := x.tree.Get(text)

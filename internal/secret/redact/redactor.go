@@ -20,18 +20,26 @@ const minLength = 8
 // A Redactor knows the secrets of one host. What it costs to redact a text does not depend
 // on their number. Its zero value is ready, and its methods may be called concurrently.
 type Redactor struct {
+	// view is the only field that is used in the result of [Redactor.For] or [Redactor.ForEverybody].
+	view    view
 	secrets index
+	people  people
 
 	mu       sync.Mutex
-	rotating map[string]*Rotating
+	rotating map[holder]*Rotating
 	// closed has a holder for each call of its Close, oldest first.
 	closed []*Rotating
 }
 
-// Add makes value a secret for good, with the parts of it that travel alone.
+// Add makes value a secret for good, with the parts of it that travel alone. A person's secret
+// lasts only as [Rotating.Add] says, so that nobody can add secrets without bound.
 func (r *Redactor) Add(name, value string) {
+	if r.view.subject != "" {
+		r.Rotating("").Add(name, value)
+		return
+	}
 	for _, form := range forms(value) {
-		r.secrets.add(form, name)
+		r.host().secrets.add(form, name)
 	}
 }
 

@@ -18,7 +18,8 @@ const (
 // holder never make room for another's.
 type Rotating struct {
 	redactor *Redactor
-	holder   string
+	holder   holder
+	indexes  []*index
 	// These are guarded by the redactor's mutex. byName has each header's values, oldest first.
 	byName map[string][]issued
 	users  int
@@ -26,23 +27,28 @@ type Rotating struct {
 	queued int
 }
 
+// A holder has a subject if its credentials are that person's own secrets.
+type holder struct{ subject, name string }
+
 type issued struct {
 	value string
 	at    time.Time
 }
 
-// Rotating returns a holder's credentials. Call their Close, once, when done.
-func (r *Redactor) Rotating(holder string) *Rotating {
+// Rotating returns a holder's credentials. Call their Close, once, when done. Without that call they stay.
+func (r *Redactor) Rotating(name string) *Rotating {
+	key, indexes := holder{r.view.subject, name}, r.written()
+	r = r.host()
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.rotating == nil {
-		r.rotating = map[string]*Rotating{}
+		r.rotating = map[holder]*Rotating{}
 	}
-	if r.rotating[holder] == nil {
-		r.rotating[holder] = &Rotating{redactor: r, holder: holder, byName: map[string][]issued{}}
+	if r.rotating[key] == nil {
+		r.rotating[key] = &Rotating{redactor: r, holder: key, indexes: indexes, byName: map[string][]issued{}}
 	}
-	r.rotating[holder].users++
-	return r.rotating[holder]
+	r.rotating[key].users++
+	return r.rotating[key]
 }
 
 // Add makes value a secret until many newer ones have had that name.
@@ -54,21 +60,29 @@ func (c *Rotating) Add(name, value string) {
 	if i := slices.IndexFunc(values, func(known issued) bool { return known.value == value }); i >= 0 {
 		values = slices.Delete(values, i, i+1)
 	} else {
-		for _, form := range forms(value) {
-			r.secrets.add(form, name)
-		}
+		c.learn(name, value)
 	}
 	values = append(values, issued{value, time.Now()})
 	for len(values) > maxValues || len(values) > minValues && time.Since(values[0].at) > recent {
-		r.forget(values[0])
+		c.forget(values[0])
 		values = slices.Delete(values, 0, 1)
 	}
 	c.byName[name] = values
 }
 
-func (r *Redactor) forget(old issued) {
+func (c *Rotating) learn(name, value string) {
+	for _, form := range forms(value) {
+		for _, x := range c.indexes {
+			x.add(form, name)
+		}
+	}
+}
+
+func (c *Rotating) forget(old issued) {
 	for _, form := range forms(old.value) {
-		r.secrets.remove(form)
+		for _, x := range c.indexes {
+			x.remove(form)
+		}
 	}
 }
 
@@ -92,7 +106,7 @@ func (c *Rotating) Close() {
 	delete(r.rotating, oldest.holder)
 	for _, values := range oldest.byName {
 		for _, old := range values {
-			r.forget(old)
+			oldest.forget(old)
 		}
 	}
 }

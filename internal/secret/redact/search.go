@@ -60,8 +60,8 @@ func (r *Redactor) Contains(text []byte) bool {
 	return false
 }
 
-// A matcher appends to spans what it finds in text.
-type matcher func(spans []span, text string) []span
+// A matcher appends to spans what it finds in text of the secrets of x.
+type matcher func(x *index, spans []span, text string) []span
 
 // window is how much is searched at once, so that memory does not follow the number of secrets in a text.
 const window = 256 << 10
@@ -75,9 +75,9 @@ func (r *Redactor) findAll(text string) iter.Seq[span] {
 			if own > window {
 				// The next window must not begin between the two characters of an escape.
 				own = window + (window-len(strings.TrimRight(rest[:window], `\`)))%2
-				searched = min(own+int(r.secrets.longest.Load())*len(`\u0041`), len(rest))
+				searched = min(own+r.longest()*len(`\u0041`), len(rest))
 			}
-			for _, s := range sorted(r.findWith(rest[:searched], r.secrets.whole)) {
+			for _, s := range sorted(r.findWith(rest[:searched], (*index).whole)) {
 				if s.start < own && !yield(span{start + s.start, start + s.end, s.name}) {
 					return
 				}
@@ -87,13 +87,24 @@ func (r *Redactor) findAll(text string) iter.Seq[span] {
 	}
 }
 
-func (r *Redactor) findWith(text string, match matcher) []span {
-	if len(text) < minLength || r.secrets.filter.Load() == nil {
+// longest returns the length of the longest secret.
+func (r *Redactor) longest() (length int) {
+	for _, x := range r.searched(nil) {
+		length = max(length, int(x.longest.Load()))
+	}
+	return length
+}
+
+func (r *Redactor) findWith(text string, match matcher) (spans []span) {
+	if len(text) < minLength {
 		return nil
 	}
-	spans := match(nil, text)
-	spans = encoding{'%', unescapePercent}.find(spans, text, match)
-	return encoding{'\\', unescapeJSON}.find(spans, text, match)
+	for _, x := range r.searched(make([]*index, 0, 2)) {
+		spans = match(x, spans, text)
+		spans = encoding{'%', unescapePercent}.find(x, spans, text, match)
+		spans = encoding{'\\', unescapeJSON}.find(x, spans, text, match)
+	}
+	return spans
 }
 
 // An encoding has escapes that start with its marker.
@@ -125,7 +136,7 @@ type checkpoint struct{ decoded, original int }
 
 // find searches a decoded copy of text. Encoders differ in what they
 // escape and how, so no list of encoded forms would be complete.
-func (e encoding) find(spans []span, text string, match matcher) []span {
+func (e encoding) find(x *index, spans []span, text string, match matcher) []span {
 	if strings.IndexByte(text, e.marker) < 0 {
 		return spans
 	}
@@ -152,7 +163,7 @@ func (e encoding) find(spans []span, text string, match matcher) []span {
 		return min(at.original+offset-at.decoded, len(text))
 	}
 	before := len(spans)
-	spans = match(spans, decoded.String())
+	spans = match(x, spans, decoded.String())
 	for i := before; i < len(spans); i++ {
 		spans[i].start, spans[i].end = original(spans[i].start), original(spans[i].end)
 	}
