@@ -21,8 +21,10 @@ type keyRecord struct {
 	Keys map[string]string `json:"keys"`
 }
 
-// keyRecords last from their latest use, so that the keys of people who have left do not stay for good.
-var keyRecords = records[keyRecord]{"personal keys 1", 400 * 24 * time.Hour}
+// KeyLife is how long keys last from their latest use, so that the keys of people who have left do not stay for good.
+const KeyLife = 400 * 24 * time.Hour
+
+var keyRecords = records[keyRecord]{"personal keys 1", KeyLife}
 
 // keysField is in a form that has keys. Each key's field is its name after keysField and a dot.
 const keysField = "key"

@@ -80,8 +80,15 @@ func (w *webServer) openKeys() error {
 		return nil
 	}
 	state, err := folders.State()
-	w.keys.Store = store.NewFiles(filepath.Join(state, "personal-keys"), serveKey(), w.log)
-	return err
+	if err != nil {
+		return err
+	}
+	files := store.NewFiles(filepath.Join(state, "personal-keys"), serveKey(), w.log)
+	w.keys.Store = files
+	if err := files.RemoveOlderThan(context.Background(), account.KeyLife); err != nil {
+		w.log.Warn("expired personal keys could not be removed", "error", err)
+	}
+	return nil
 }
 
 // checkRegistration warns, once the provider has answered, if agents have no way to get a client there.

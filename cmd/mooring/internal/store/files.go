@@ -69,11 +69,9 @@ func (f *Files) Update(ctx context.Context, key string, ttl time.Duration, chang
 	if err := os.MkdirAll(f.dir, 0o700); err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-	lock := flock.New(filepath.Join(f.dir, "lock"), flock.SetPermissions(0o600))
-	if _, err := lock.TryLockContext(ctx, lockPoll); err != nil {
-		return fmt.Errorf("locking %s: %w", lock.Path(), err)
+	lock, err := f.lock(ctx)
+	if err != nil {
+		return err
 	}
 	defer lock.Close()
 	value, err := f.Get(ctx, key)
@@ -88,6 +86,40 @@ func (f *Files) Update(ctx context.Context, key string, ttl time.Duration, chang
 		return err
 	}
 	return nil
+}
+
+// RemoveOlderThan removes the values that have not been written for that long. It goes by the files' times,
+// since only whoever knows a value's name can read when that value expires.
+func (f *Files) RemoveOlderThan(ctx context.Context, age time.Duration) error {
+	files, err := os.ReadDir(f.dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	lock, err := f.lock(ctx)
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+	var failures []error
+	for _, file := range files {
+		path, isValue := filepath.Join(f.dir, file.Name()), len(file.Name()) == 2*sha256.Size
+		if info, err := os.Stat(path); isValue && err == nil && time.Since(info.ModTime()) > age {
+			failures = append(failures, os.Remove(path))
+		}
+	}
+	return errors.Join(failures...)
+}
+
+func (f *Files) lock(ctx context.Context) (*flock.Flock, error) {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	lock := flock.New(filepath.Join(f.dir, "lock"), flock.SetPermissions(0o600))
+	if _, err := lock.TryLockContext(ctx, lockPoll); err != nil {
+		return nil, fmt.Errorf("locking %s: %w", lock.Path(), err)
+	}
+	return lock, nil
 }
 
 // write goes by way of a draft, so that a reader never sees half of a value.

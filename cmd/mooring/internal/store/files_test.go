@@ -2,6 +2,7 @@ package store
 
 import (
 	"os"
+	"path/filepath"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -35,4 +36,18 @@ func TestAValueInAFileIsSealedAndOutlastsItsProcess(t *testing.T) {
 		_, err := os.Stat(first.path("ann"))
 		expect.Error(t, err, os.ErrNotExist)
 	})
+}
+
+func TestOldFilesAreRemoved(t *testing.T) {
+	f := NewFiles(filepath.Join(t.TempDir(), "keys"), "the key", hclog.NewNullLogger())
+	expect.OK(t, f.RemoveOlderThan(t.Context(), time.Hour))
+	for _, name := range []string{"ann", "bob"} {
+		expect.OK(t, f.Update(t.Context(), name, time.Hour, set("a key")))
+	}
+	lock, longAgo := filepath.Join(f.dir, "lock"), time.Now().Add(-2*time.Hour)
+	for _, path := range []string{f.path("ann"), lock} {
+		expect.OK(t, os.Chtimes(path, longAgo, longAgo))
+	}
+	expect.OK(t, f.RemoveOlderThan(t.Context(), time.Hour))
+	expect.Equal(t, expect.Value(filepath.Glob(filepath.Join(f.dir, "*")))(t), []string{f.path("bob"), lock})
 }
