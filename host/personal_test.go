@@ -128,3 +128,15 @@ func TestAKeyHidesNoNameInARecord(t *testing.T) {
 	expect.Equal(t, []string{refused.Tool, refused.WantedTool}, []string{"s_" + name + "2", name + "2"})
 	await.Until(t, "the log names her", func() bool { return strings.Contains(r.log.String(), "subject="+name) })
 }
+
+func TestAMissingKeyHidesNoOtherFaultFromAReload(t *testing.T) {
+	t.Parallel()
+	s := testserver.Start(t, testserver.HTTP)
+	r := open(t, s.Entry("s", perUser), keysOfAnnAndBob)
+	cy := r.as("cy")
+	cy.call("s_echo", "")
+	expect.Written(t, r.path, s.Entry("s", perUser, `headers = { X-Key = personal("OWN"), X-Team = "${UNSET_TEAM}" }`))
+	_, err := r.Reload(t.Context(), r.config())
+	expect.Error(t, err, host.ErrUnavailable, "UNSET_TEAM")
+	cy.call("s_echo", "")
+}

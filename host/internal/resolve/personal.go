@@ -22,6 +22,9 @@ func (f *fetcher) withPersonalKeys(target Target, without Connection) Connection
 	}
 	pass.references.Personal = func(name string) (string, error) { return f.personal(target, name) }
 	c := f.connection(pass, target)
+	if without.Err != nil && errors.Is(c.Err, ErrNoPersonalKey) { // No key would make the entry work.
+		c.Err = without.Err
+	}
 	if target.Subject != "" {
 		c.KeysOf = target.Subject
 		c.Transport.HostSettings, c.Auth.HostSettings = without.Transport.Settings, without.Auth.Settings
