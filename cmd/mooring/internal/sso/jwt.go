@@ -96,6 +96,6 @@ func (p *Provider) isAccessToken(token signedToken) bool {
 		return c.hasAny("azp", "appid")
 	}
 	// The audience of an ID token is a client, so any other audience shows an access token.
-	isForClient := c.namesAny("aud", p.ClientID) || c.namesAny("azp", p.audiences()...)
+	isForClient := c.namesAny("aud", p.ClientID, p.AgentClientID) || c.namesAny("azp", p.audiences()...)
 	return !isForClient && p.audience().claim == "aud"
 }

@@ -143,3 +143,9 @@ func TestASignInTakesOnlyItsOwnAnswer(t *testing.T) {
 		expect.Error(t, err, nil, why)
 	}
 }
+
+func TestAnAudienceThatIsTheAgentsClientTakesNoIDToken(t *testing.T) {
+	p, c := newProvider(Settings{Audiences: []string{"agents"}, AgentClientID: "agents"})
+	expect.OK(t, verify(p, c.Token("ann", "agents", nil)))
+	expect.Error(t, verify(p, c.Token("ann", "agents", with{"scope": ""})), auth.ErrInvalidToken, "ID token")
+}
