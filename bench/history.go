@@ -16,9 +16,11 @@ const historyLines = 1_000_000
 // history measures what the default history costs a call, and how fast the commands read a long one.
 func (b *bench) history() {
 	with, without := b.startTwins("kept", ""), b.startTwins("off", "history = false\n")
+	released := b.sessions(b.listenWith(*release, "released.hcl", entry("s")), "s_echo0")
 	inShortTurns(func() {
-		compare("serve --listen, 32 callers", "calls a second",
-			with.as("with the history", throughput), without.as("history = false", throughput))
+		ratios := compare("serve --listen, 32 callers", "calls a second",
+			with.as("with the history", throughput), without.as("history = false", throughput), throughput(theRelease, released))
+		atLeast(0.95, "The rate of serve --listen with the history, against that without", ratios["history = false"])
 		alone := func(name string, call caller) contender { return latency(name, call, small, time.Microsecond) }
 		compare("serve --listen, one caller, small result", "µs",
 			with.as("with the history", alone), without.as("history = false", alone))

@@ -32,34 +32,37 @@ func (b *bench) packages() {
 		args    = ["-y", "` + lockedServer + `"]
 		expose  = true
 	}`
-	mooring := func(config string, args ...string) *exec.Cmd {
-		cmd := exec.Command(built("mooring"), append(args, "-c", config)...)
+	command := func(program, config string, args ...string) *exec.Cmd {
+		cmd := exec.Command(program, append(args, "-c", config)...)
 		cmd.Dir, cmd.Env = home, []string{"HOME=" + home, "PATH=" + os.Getenv("PATH")}
 		return cmd
 	}
-	configs := []string{b.file("packages/locked.hcl", block), b.file("packages/unlocked.hcl", block)}
-	must(mooring(configs[0], "lock", "--packages").Output())
+	locked, unlocked := b.file("packages/locked.hcl", block), b.file("packages/unlocked.hcl", block)
+	must(command(built("mooring"), locked, "lock", "--packages").Output())
 
-	starts := make([][]startFigures, len(configs))
+	ways := []struct{ program, config string }{{built("mooring"), locked}, {built("mooring"), unlocked}, {*release, unlocked}}
+	starts := make([][]startFigures, len(ways))
 	for round := range *rounds + 1 {
-		for i, config := range configs {
-			if figures := startAndWeigh(mooring(config, "serve", "--stdio", "--no-worker")); round > 0 {
+		for i, way := range ways {
+			if figures := startAndWeigh(command(way.program, way.config, "serve", "--stdio", "--no-worker")); round > 0 {
 				starts[i] = append(starts[i], figures)
 			}
 		}
 	}
-	row := func(title, unit string, of func(startFigures) float64) {
+	row := func(title, unit string, of func(startFigures) float64) (againstNPX float64) {
 		figures := make([][]float64, len(starts))
 		for i, ofConfig := range starts {
 			for _, f := range ofConfig {
 				figures[i] = append(figures[i], of(f))
 			}
 		}
-		report(title, unit, []contender{{name: "locked"}, {name: "npx -y"}}, figures)
+		return report(title, unit, []contender{{name: "locked"}, {name: "npx -y"}, {name: theRelease}}, figures)["npx -y"]
 	}
-	row("Starting Mooring and server-memory, until the first call is answered", "ms",
-		func(f startFigures) float64 { return float64(f.took.Milliseconds()) })
-	row("The memory of the server's processes", "MiB of PSS", func(f startFigures) float64 { return f.server })
+	atMost(0.5, "A locked package's start, against the time of npx -y",
+		row("Starting Mooring and server-memory, until the first call is answered", "ms",
+			func(f startFigures) float64 { return float64(f.took.Milliseconds()) }))
+	atMost(0.67, "A locked package's memory, against that of npx -y",
+		row("The memory of the server's processes", "MiB of PSS", func(f startFigures) float64 { return f.server }))
 	row("That together with Mooring's own", "MiB of PSS", func(f startFigures) float64 { return f.all })
 }
 

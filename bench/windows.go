@@ -80,19 +80,26 @@ func (b *bench) windows() {
 	must(d.command(built("mooring"), "agent", "install", "cursor").Output())
 	through := d.agentFile()
 
-	var ours, theirs []windowFigures
+	earlier := newDesktop(filepath.Join(b.dir, "released-home"))
+	must(earlier.command(*release, "import").Output())
+	must(earlier.command(*release, "agent", "install", "cursor", "--replace").Output())
+
+	var ours, theirs, released []windowFigures
 	for range windowRounds {
 		ours, theirs = append(ours, d.round(through)), append(theirs, d.round(direct))
+		released = append(released, earlier.round(earlier.agentFile()))
 	}
 	if ours[0].tools != theirs[0].tools {
 		log.Panicf("the windows have %d tools through Mooring, and %d without", ours[0].tools, theirs[0].tools)
 	}
 	row := func(title, unit string, of func(windowFigures) float64) {
-		figures := make([][]float64, 2)
-		for round := range windowRounds {
-			figures[0], figures[1] = append(figures[0], of(ours[round])), append(figures[1], of(theirs[round]))
+		figures := make([][]float64, 3)
+		for i, all := range [][]windowFigures{ours, theirs, released} {
+			for _, f := range all {
+				figures[i] = append(figures[i], of(f))
+			}
 		}
-		report(title, unit, []contender{{name: "Mooring"}, {name: "direct"}}, figures)
+		report(title, unit, []contender{{name: "Mooring"}, {name: "direct"}, {name: theRelease}}, figures)
 	}
 	title := fmt.Sprintf("Opening %d windows in turn, until each has its %d tools", windowCount, ours[0].tools/windowCount)
 	row(title, "ms", func(f windowFigures) float64 { return float64(f.listing.Milliseconds()) })
@@ -157,10 +164,7 @@ func (d desktop) round(file agentFile) (f windowFigures) {
 	f.perEntry = memoryOf(entries, "Pss") / float64(len(entries))
 	f.privatePerEntry = memoryOf(entries, "Private_Dirty") / float64(len(entries))
 	for i, w := range windows {
-		s := usedServers[i%len(usedServers)]
-		if result := must(w.sessions[s.name].CallTool(context.Background(), &s.call)); result.IsError {
-			log.Panicf("%s: %s", s.name, must(json.Marshal(result)))
-		}
+		w.use(usedServers[i%len(usedServers)])
 	}
 	f.used, f.usedProcesses = d.memory()
 	return f
@@ -205,6 +209,16 @@ func (d desktop) open(file agentFile, folder string) *window {
 	}
 	starting.Wait()
 	return w
+}
+
+func (w *window) use(s realServer) {
+	session := w.sessions[s.name]
+	if session == nil { // The release gives an agent one entry for all servers.
+		session, s.call.Name = w.sessions["mooring"], s.name+"_"+s.call.Name
+	}
+	if result := must(session.CallTool(context.Background(), &s.call)); result.IsError {
+		log.Panicf("%s: %s", s.name, must(json.Marshal(result)))
+	}
 }
 
 func (w *window) close() {
