@@ -3,6 +3,7 @@ package wire
 import (
 	"os"
 	"runtime"
+	"slices"
 	"sync"
 	"syscall"
 	"time"
@@ -72,7 +73,7 @@ func (w *pipeWriter) send(l line, isFirst bool) error {
 
 // writeDirectly leaves to another goroutine whatever would make the sender wait.
 func (w *pipeWriter) writeDirectly(l line) {
-	text := append(l.payload[:len(l.payload):len(l.payload)], '\n')
+	text := slices.Concat(l.payload, []byte{'\n'})
 	if written := writeAtOnce(w.raw, text); written < len(text) {
 		go w.drain([]line{l}, written)
 	} else if batch := w.takeOrFinish(nil); batch != nil {

@@ -60,7 +60,7 @@ func playServer(t *testing.T) *playedServer {
 	s.fromServer, s.stdout, outErr = os.Pipe()
 	expect.OK(t, errors.Join(inErr, outErr))
 	t.Cleanup(func() { closeAll(s.stdin, s.stdout) })
-	dir := expect.Value(os.MkdirTemp("", "pipes"))(t) // That of the test may be too long for a socket.
+	dir := expect.Value(os.MkdirTemp("", "pipes"))(t) //nolint:usetesting // The test's own may be too long for a socket.
 	t.Cleanup(func() { _ = os.RemoveAll(dir) })
 	plugin, _ := serve(t, Plugin{Transport: playedTransport{s}})
 	s.stream = expect.Value(Connect(t.Context(), plugin, Dial{
