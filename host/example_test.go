@@ -289,8 +289,8 @@ func TestTheManualQuotesCodeThatIsCompiled(t *testing.T) {
 	} {
 		compiled.WriteString(fold(expect.File(t, path)))
 	}
-	pages := expect.File(t, "../docs/embedding.md") + expect.File(t, "../docs/model-apis.md")
-	blocks := regexp.MustCompile("(?s)```go\r?\n(.*?)```").FindAllStringSubmatch(pages, -1)
+	page := expect.File(t, "../docs/embedding.md")
+	blocks := regexp.MustCompile("(?s)```go\r?\n(.*?)```").FindAllStringSubmatch(page, -1)
 	if len(blocks) == 0 {
 		t.Error("the page shows no code")
 	}

@@ -18,12 +18,18 @@ import (
 // fenced matches a block of a page, with the file's name if the line before it gives one.
 var fenced = regexp.MustCompile("(?s)(?:`([\\w./-]+)`:\n\n)?```(\\w*)\n(.*?)```")
 
-// follow does what a page says, in order: it saves each file and runs each command.
-// The page's server is at url, and its reader's home is /home/ada.
-func (m *machine) follow(page, url string, standIns map[string]string) {
-	m.followText(expect.File(m.t, filepath.Join(checkout, "docs", page)), url, standIns)
+// section returns what a page of the manual has below a heading, up to the next heading.
+func section(t *testing.T, page, heading string) string {
+	_, text, found := strings.Cut(expect.File(t, filepath.Join(checkout, "docs", page)), "\n## "+heading+"\n")
+	if !found {
+		t.Fatalf("%s has no section %q", page, heading)
+	}
+	text, _, _ = strings.Cut(text, "\n## ")
+	return text
 }
 
+// followText does what a page says, in order: it saves each file and runs each command.
+// The page's server is at url, and its reader's home is /home/ada.
 func (m *machine) followText(text, url string, standIns map[string]string) {
 	text = strings.NewReplacer("https://mcp.example.com/mcp", url, "/home/ada", m.home).Replace(text)
 	for _, block := range fenced.FindAllStringSubmatch(text, -1) {
@@ -75,7 +81,8 @@ func followThePages(t *testing.T, standIns map[string]string) {
 
 	vendor := newMachine(t)
 	vendor.withGo()
-	vendor.follow("writing-plugins.md", url, standIns)
+	const guide = "writing-plugins.md"
+	vendor.followText(section(t, guide, "Write an auth plugin")+section(t, guide, "Write a policy"), url, standIns)
 	if lines := strings.Count(expect.File(t, filepath.Join(vendor.dir, "main.go")), "\n"); lines > 40 {
 		t.Errorf("the first plugin has %d lines, want at most 40", lines)
 	}
@@ -86,7 +93,7 @@ func followThePages(t *testing.T, standIns map[string]string) {
 	operator := newMachine(t)
 	operator.env = append(operator.env, "ACME_KEY="+key)
 	operator.run(fmt.Sprintf("cp %q .", filepath.Join(vendor.dir, "mooring-plugin-apikey")), 0)
-	operator.follow("plugins.md", url, nil)
+	operator.followText(section(t, "plugins.md", "Add one")+section(t, "plugins.md", "Pin a checksum"), url, nil)
 }
 
 func TestTheGuideGivesTheCookie(t *testing.T) {

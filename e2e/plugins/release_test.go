@@ -21,8 +21,9 @@ func TestExampleReleaseIsSignedWithMinisignAndSyncedInAFreshHome(t *testing.T) {
 	}
 	const key = "0123456789abcdef"
 	url := guarded(t, overHTTP(), withHeader("X-Api-Key", key))
-	firstPlugin, _, _ := strings.Cut(expect.File(t, filepath.Join(checkout, "docs/writing-plugins.md")), "## Take settings")
-	installing, publishing, _ := strings.Cut(expect.File(t, filepath.Join(checkout, "docs/plugin-releases.md")), "## Publish a plugin")
+	firstPlugin := section(t, "writing-plugins.md", "Write an auth plugin")
+	publishing := section(t, "writing-plugins.md", "Publish a plugin")
+	installing := section(t, "plugins.md", "Install a vendor's release")
 
 	vendor := newMachine(t)
 	vendor.withGo()

@@ -17,10 +17,10 @@ import (
 	"github.com/mooring/mooring/internal/testing/expect"
 )
 
-// The README's transcript runs at a terminal 79 columns wide, with npx finding the pinned server.
-func TestTheReadmeShowsRealOutput(t *testing.T) {
+// The page's transcript runs at a terminal 79 columns wide, with npx finding the pinned server.
+func TestThePageOnDailyUseShowsRealOutput(t *testing.T) {
 	block := func(language string) string {
-		return regexp.MustCompile("(?s)```" + language + "\n(.*?)```").FindStringSubmatch(expect.File(t, "../../README.md"))[1]
+		return regexp.MustCompile("(?s)```" + language + "\n(.*?)```").FindStringSubmatch(expect.File(t, "../../docs/daily-use.md"))[1]
 	}
 	above := t.TempDir()
 	expect.OK(t, os.Symlink(abs("node_modules"), filepath.Join(above, "node_modules")))

@@ -215,7 +215,7 @@ func TestPass(t *testing.T) {
 	t.Cleanup(func() { _ = m.command("gpgconf", "--kill", "gpg-agent").Run() }) // That is the one of this home.
 	m.run(m.command("gpg", "--batch", "--passphrase", "", "--quick-generate-key", "test@example.com", "future-default"), "", 0)
 	m.run(m.command("pass", "init", "test@example.com"), "", 0)
-	_, block, _ := strings.Cut(expect.File(t, "../../docs/secrets.md"), "```hcl\nsecrets ")
+	_, block, _ := strings.Cut(expect.File(t, "../../docs/config.md"), "```hcl\nsecrets ")
 	block, _, _ = strings.Cut(block, "\n\n")
 	s := m.configure("secrets "+block, `${secret("pass", "work/site")}`)
 	m.failsOnlyItsServers("is not in the password store")

@@ -22,11 +22,19 @@ func shownIn(t *testing.T, page string) []*config.Config {
 	return configs
 }
 
-func TestEachFormatIsShownBesideItsHCL(t *testing.T) {
+func TestTheFileOnThePageMeansTheSameAsTheHCLBesideIt(t *testing.T) {
 	configs := shownIn(t, "other-files.md")
-	same(t, 8, len(configs))
-	for i := 0; i+1 < len(configs); i += 2 {
-		same(t, meaning(t, configs[i]), meaning(t, configs[i+1]))
+	same(t, 2, len(configs))
+	same(t, meaning(t, configs[0]), meaning(t, configs[1]))
+}
+
+func TestAFileOfHermesFiskOrCodexMeansTheSameAsItsHCL(t *testing.T) {
+	for owner, extension := range map[string]string{"hermes": "yaml", "fisk": "yaml", "codex": "toml"} {
+		theirs := parse(t, "/project/config."+extension, read(t, "testdata/pairs/"+owner+"."+extension))
+		same(t, nil, failed(theirs))
+		same(t, nil, theirs.Warnings)
+		ours := parse(t, "/project/config.hcl", read(t, "testdata/pairs/"+owner+".hcl"))
+		same(t, meaning(t, ours), meaning(t, theirs))
 	}
 }
 

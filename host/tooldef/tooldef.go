@@ -1,8 +1,3 @@
-// Package tooldef puts tools in the form that a model's API takes, and puts the model's
-// calls back in the form that the tools' servers take.
-//
-// An API refuses a whole request for one definition that breaks its rules. So a schema is
-// rewritten where it has to be, and a tool that cannot be expressed is left out with a reason.
 package tooldef
 
 import (

@@ -1,5 +1,3 @@
-// Package oauthcimd is the auth plugin for OAuth 2.1, as MCP and its authorization
-// extensions use it. Its settings are described in docs/oauth.md.
 package oauthcimd
 
 import (

@@ -22,7 +22,7 @@ func namespaceRemedy() string {
 		return "as root, run: sysctl -w kernel.unprivileged_userns_clone=1"
 	case is("kernel/apparmor_restrict_unprivileged_userns", "1"):
 		return "AppArmor allows one only to a program with a profile: install Mooring's Debian package, " +
-			"or add the profile in docs/sandbox.md"
+			"or add the profile in docs/control.md"
 	}
 	return "allow user namespaces and their mounts, in this container's security options " +
 		"or with the sysctl user.max_user_namespaces"

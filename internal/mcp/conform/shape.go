@@ -1,5 +1,9 @@
 // Package conform puts what a server sent in the form that the strictest official client of a
 // revision accepts. It keeps all that has one meaning, and copies nothing that needs no change.
+//
+// Those clients refuse a whole list for one odd tool. So bytes that are not UTF-8 become U+FFFD, and an optional member
+// of the wrong type is dropped, as is an output schema that a client could not compile. Content that the revision
+// lacks becomes text or an embedded resource, and base64 and URIs take their standard forms.
 package conform
 
 import (

@@ -103,27 +103,36 @@ func usages(t *testing.T, command ...string) map[string]string {
 	return all
 }
 
-func TestTheDocsHaveEveryCommandAndFlagAndNoOther(t *testing.T) {
+func TestTheDocsHaveEveryCommandAndOnlyRealFlags(t *testing.T) {
 	t.Parallel()
 	manual, flags := strings.Join(slices.Collect(maps.Values(pages(t))), ""), map[string]bool{}
 	for command, usage := range usages(t) {
 		if !strings.Contains(manual, "mooring "+command) {
 			t.Errorf("no page shows mooring %s", command)
 		}
-		for _, flag := range matches(`(?m)^ +(?:-\w, )?(--[a-z0-9-]+)`, usage) {
+		for _, flag := range matches(`(?m)^  (?:-\w,|   ) (--[a-z0-9-]+)`, usage) {
 			flags[flag] = true
-			if flag != "--help" && !strings.Contains(manual, flag) {
-				t.Errorf("no page mentions %s of %s", flag, command)
-			}
 		}
 	}
-	tabled := matches("`(--[a-z0-9-]+)", strings.Join(matches("(?m)^\\| (`-[^|]*)\\|", manual), ""))
-	for _, flag := range tabled {
+	mentioned := matches("`(--[a-z0-9-]+)", manual)
+	for _, flag := range mentioned {
 		if !flags[flag] {
-			t.Errorf("a table has %s, which no command takes", flag)
+			t.Errorf("a page has %s, which no command takes", flag)
 		}
 	}
-	expect.Equal(t, len(tabled) > 20, true)
+	expect.Equal(t, len(mentioned) > 20, true)
+}
+
+func TestEachHelpTextIsShownByItsCommandAndFitsATerminal(t *testing.T) {
+	t.Parallel()
+	paths := expect.Value(filepath.Glob("help/*.txt"))(t)
+	for _, path := range paths {
+		command := strings.Split(strings.TrimSuffix(filepath.Base(path), ".txt"), "-")[1:]
+		text := expect.File(t, path)
+		expect.Contains(t, succeeds(t, append(command, "--help")...), text)
+		expect.Equal(t, strings.Join(matches(`(?m)^(.{81,})$`, text), "\n"), "")
+	}
+	expect.Equal(t, len(paths) > 20, true)
 }
 
 func TestEveryLinkInTheDocsLeadsSomewhere(t *testing.T) {

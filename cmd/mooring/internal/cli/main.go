@@ -89,6 +89,7 @@ func newRoot(env *command.Env, args []string) *cobra.Command {
 		root.AddCommand(slices.Concat(
 			use.Commands(env), past.Commands(env), setup.Commands(env), plugin.Commands(env))...)
 	}
+	addHelpTexts(root)
 	explainArguments(root)
 	refuseUnknownTopics(root)
 	return root

@@ -24,7 +24,6 @@ func newReplay(env *command.Env) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "replay",
 		Short: "Show the past calls that this config would decide differently",
-		Long:  "Show the past calls that this config would decide differently. No call is sent.",
 		Example: `  mooring replay --since 7d
   mooring replay -c draft.hcl --of mooring.hcl
   mooring replay -c draft.hcl --file /var/log/mooring/audit.jsonl`,

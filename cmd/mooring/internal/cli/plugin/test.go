@@ -32,8 +32,6 @@ func newTest(env *command.Env) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "test BINARY [-- SERVER-COMMAND...]",
 		Short: "Check that a binary keeps the plugin contract",
-		Long: "Check that a binary keeps the plugin contract. " +
-			"A transport needs an MCP server to connect to: --url, or a command after --.",
 		Example: `  mooring plugin test ./mooring-plugin-apikey --settings '{"key": "0123456789"}'
   mooring plugin test ./mooring-plugin-websocket --url ws://127.0.0.1:8080/mcp`,
 		Args: func(cmd *cobra.Command, args []string) error {

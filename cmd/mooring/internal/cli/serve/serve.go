@@ -56,7 +56,7 @@ func newServe(env *command.Env) *cobra.Command {
 	flags.StringVar(&f.Agent, "agent", "", "the `name` of the agent that starts this command, for its limits and disabled_for")
 	flags.StringArrayVar(&c.onlyIn, "only-in", nil, "with --server, have tools only in the project of this `folder`")
 	flags.BoolVar(&f.Search, "search", false, "offer one tool to search the others, and one to call them")
-	flags.BoolVar(&f.Watch, "watch", false, "reload when the config or its lock changes")
+	flags.BoolVar(&f.Watch, "watch", false, "reload when the config, or a file that it depends on, changes")
 	flags.BoolVar(&f.NoAuth, "no-auth", false, "take requests without a token, on loopback only")
 	flags.StringVar(&f.TLSCert, "tls-cert", "", "serve HTTPS with this PEM `file`")
 	flags.StringVar(&f.TLSKey, "tls-key", "", "the `file` with its private key")

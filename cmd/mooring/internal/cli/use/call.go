@@ -36,7 +36,6 @@ func newCall(env *command.Env) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "call TOOL [key=value...]",
 		Short: "Call a tool",
-		Long:  "Call a tool. Each value takes its type from the tool's schema, and a key that repeats makes a list.",
 		Example: `  mooring call fs_read_text_file path=notes.txt head=5
   mooring call fs_write_file path=copy.txt content=@notes.txt
   mooring call memory_create_entities --args @entities.json --json`,
