@@ -57,7 +57,8 @@ func (b *bench) team() {
 
 func (t team) measureStore() {
 	under := func(name, rule string) string {
-		return t.serve(name, fmt.Sprintf("store = %q\n%srule \"r\" {\n%s\n}\n", *database, entry("s"), rule))
+		const labelled = "server \"web\" {\ncommand = \"unused\"\nenabled = false\nlabels = [\"untrusted\"]\n}\n"
+		return t.serve(name, fmt.Sprintf("store = %q\n%s%srule \"r\" {\n%s\n}\n", *database, entry("s"), labelled, rule))
 	}
 	free := under("free.hcl", "when = args.bytes < 0\naction = \"deny\"")
 	reading := under("reading.hcl", "when = contains(seen, \"untrusted\")\naction = \"deny\"")
