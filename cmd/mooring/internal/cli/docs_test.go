@@ -22,7 +22,7 @@ const root = "../../../../"
 // pages returns the text of each page of the manual, by its path.
 func pages(t *testing.T) map[string]string {
 	all := map[string]string{}
-	for _, pattern := range []string{root + "*.md", root + "docs/*.md", root + "examples/*/*.md"} {
+	for _, pattern := range []string{root + "*.md", root + "docs/*.md", root + "examples/*/*.md", root + "bench/*.md"} {
 		for _, path := range expect.Value(filepath.Glob(pattern))(t) {
 			all[path] = expect.File(t, path)
 		}
