@@ -54,6 +54,18 @@ func TestThePathsOfAnEntryAreGrantedNoWiderThanItNeeds(t *testing.T) {
 	}
 }
 
+func TestAPathThatIsAskedForToBeReadIsNotMadeWritable(t *testing.T) {
+	home := t.TempDir()
+	t.Setenv("HOME", home)
+	for _, name := range []string{"data/inner", "database", "out"} {
+		expect.OK(t, os.MkdirAll(filepath.Join(home, name), 0o700))
+	}
+	asked := config.Sandbox{Read: []string{"~/data", "~/out"}, Write: []string{"~/out"}}
+	s := grants.For(entry("files @/data @/data/inner @/database @/out"), asked)
+	expect.Equal(t, s.Read, []string{"~/data"})
+	expect.Equal(t, s.Write, []string{"~/database", "~/out"})
+}
+
 func TestTheHostsOfAnEntryTakeThePlaceOfAnyHost(t *testing.T) {
 	for line, want := range map[string]string{
 		"npx -y server": "*",
