@@ -41,6 +41,9 @@ func (t *Target) openVariablesFile(path string) (*variablesFile, error) {
 	return f, nil
 }
 
+// CredentialsFile returns the file to which literal credentials move. The target must have been opened with one.
+func (t *Target) CredentialsFile() string { return t.credentials.file.path }
+
 // add takes all the named values or none.
 func (f *variablesFile) add(names []string, values map[string]string) error {
 	if f.refusal != nil && len(names) > 0 {

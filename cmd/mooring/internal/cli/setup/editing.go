@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mooring/mooring/cmd/mooring/internal/cli/command"
+	"github.com/mooring/mooring/cmd/mooring/internal/cli/show"
 	"github.com/mooring/mooring/cmd/mooring/internal/edit"
 	"github.com/mooring/mooring/cmd/mooring/internal/merge"
 )
@@ -62,7 +63,7 @@ func (f *editFlags) noteSecrets(env *command.Env, t *merge.Target) {
 	}
 	place := "the keychain"
 	if f.secretsInFile {
-		place = "the variables_file"
+		place = show.Path(t.CredentialsFile())
 	}
 	if t.Secrets() != nil && !f.dryRun {
 		env.Stderr.Note("Credentials are now in %s, as %s", place, strings.Join(t.Secrets(), ", "))
