@@ -68,7 +68,11 @@ func TestInstall(t *testing.T) {
 	expect.Equal(t, expect.File(t, path), "#!/bin/first\n")
 
 	m.write("mooring.hcl", fmt.Sprintf(`plugin "x" { sha256 = %q }`, sum), entry("s", "https://mcp.invalid", "x"))
-	m.run("mooring plugin install x_linux.bin --name x", 0, "warning:", "its checksum has changed")
+	m.run("mooring plugin install x_linux.bin --name x", 1, "is pinned to another program, so nothing was installed")
+	expect.Equal(t, expect.File(t, path), "#!/bin/first\n")
+	sum = expect.Value(launch.Checksum(filepath.Join(m.dir, "x_linux.bin")))(t)
+	m.write("mooring.hcl", fmt.Sprintf(`plugin "x" { sha256 = %q }`, sum), entry("s", "https://mcp.invalid", "x"))
+	m.run("mooring plugin install x_linux.bin --name x", 0)
 	expect.Equal(t, expect.File(t, path), "#!/bin/second\n")
 
 	m.write("mooring.hcl", `plugin_dir = "own"`, entry("s", "https://mcp.invalid", "x"))
