@@ -46,7 +46,8 @@ func sessionOf(given *Session, caller Caller) *fleet.Session {
 	if given != nil {
 		return given.inner
 	}
-	return fleet.NewSession(fleet.SessionOptions{Name: caller.Name, Capabilities: caller.Capabilities, Roots: caller.Roots})
+	opts := fleet.SessionOptions{Name: caller.Name, Capabilities: caller.Capabilities, Roots: caller.Roots}
+	return fleet.NewSession(opts)
 }
 
 // InSession returns the same run as another client. Its forks are that client too.

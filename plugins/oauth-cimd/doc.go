@@ -18,7 +18,8 @@
 //   - The server's metadata must be for its URL, or for a parent of that on the same origin.
 //   - The provider's metadata must name the issuer that it was fetched for, and must offer PKCE with S256. One segment
 //     of that issuer's path may be {tenantid}.
-//   - A redirect must have the right state, and its iss must match exactly. iss is required if the provider promises it.
+//   - A redirect must have the right state, and its iss must match exactly. If the provider promises an iss, it is
+//     required.
 //   - Endpoints must be https, except on loopback and at an issuer that the operator has written with http.
 //   - A request that holds a secret is never redirected, and its secrets are struck from the provider's errors.
 //   - The entry's client certificate goes only to the server's own origin.

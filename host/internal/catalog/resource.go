@@ -136,10 +136,11 @@ func filterURI(f config.Filter, address string, included inclusion) error {
 	}
 	reading, ok := uri.Reading(address)
 	excluded := func(spelling string) bool { return matches(f.Exclude, spelling) }
+	leavesOut := func(list []config.Pattern) bool { return !included(list, address, reading) }
 	switch {
 	case !ok:
 		return errors.New("the filter cannot tell what its URI means")
-	case slices.ContainsFunc(f.AllowLists(), func(list []config.Pattern) bool { return !included(list, address, reading) }):
+	case slices.ContainsFunc(f.AllowLists(), leavesOut):
 		return errNotIncluded
 	case excluded(address), slices.ContainsFunc(uri.Aliases(reading), excluded):
 		return errExcluded

@@ -31,7 +31,9 @@ func (d Digest) DiffersFrom(other Digest) bool {
 
 // Digests returns the digest of each target's connection, under the target's key. Where arguments are
 // audited it also learns every other secret, since an argument may hold any.
-func Digests[K comparable](ctx context.Context, r *Resolver, targets map[K]Target, asksStores bool) (map[K]Digest, error) {
+func Digests[K comparable](
+	ctx context.Context, r *Resolver, targets map[K]Target, asksStores bool,
+) (map[K]Digest, error) {
 	return async.Interruptibly(ctx, func() (map[K]Digest, error) {
 		pass, fetcher, digests := r.Begin(), r.fetcher(ctx, storeTimeout), map[K]Digest{}
 		for key, target := range targets {

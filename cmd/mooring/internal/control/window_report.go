@@ -22,7 +22,9 @@ type WindowReport struct {
 func windowsOf(s *Server, servers []host.ServerReport) []WindowReport {
 	var reports []WindowReport
 	for _, req := range s.Worker.Attached() {
-		i := slices.IndexFunc(reports, func(r WindowReport) bool { return r.PID == req.Window.PID && r.Folder == req.Project })
+		i := slices.IndexFunc(reports, func(r WindowReport) bool {
+			return r.PID == req.Window.PID && r.Folder == req.Project
+		})
 		if i < 0 {
 			i = len(reports)
 			reports = append(reports, WindowReport{

@@ -61,8 +61,9 @@ func (f Flags) Covers(s *config.Server) bool {
 	return s.Name == f.Server && Exposure{f.Server}.Covers(s)
 }
 
-// MayBeEntry reports whether serve --stdio --server may be started for a name. That holds of a server that is disabled or
-// waits for trust, and of any name under an agent. The client then has no tools, and gets them when the server comes.
+// MayBeEntry reports whether serve --stdio --server may be started for a name. That holds of a server that is
+// disabled or waits for trust, and of any name under an agent. The client then has no tools, and gets them when the
+// server comes.
 func MayBeEntry(cfg *config.Config, name, agent string) bool {
 	if i := slices.IndexFunc(cfg.Servers, func(s config.Server) bool { return s.Name == name }); i >= 0 {
 		return cfg.Servers[i].Expose == nil || *cfg.Servers[i].Expose || agent != ""

@@ -110,8 +110,8 @@ func (p *Provider) askIntrospectionEndpoint(ctx context.Context, raw string) (Cl
 	return token, nil
 }
 
-// askTokenInfo is for Google, which has no introspection. Its endpoint takes the token as a bearer's, and answers 400 to
-// one that is not a good access token.
+// askTokenInfo is for Google, which has no introspection. Its endpoint takes the token as a bearer's, and answers
+// 400 to one that is not a good access token.
 func (p *Provider) askTokenInfo(ctx context.Context, raw string) (Claims, error) {
 	req, err := newPost(ctx, p.TokenInfoURL, nil)
 	if err != nil {

@@ -7,7 +7,8 @@ import (
 )
 
 func (w *Window) describe() (isRunning bool) {
-	process, err := windows.OpenProcess(windows.PROCESS_QUERY_LIMITED_INFORMATION|windows.SYNCHRONIZE, false, uint32(w.PID))
+	const rights = windows.PROCESS_QUERY_LIMITED_INFORMATION | windows.SYNCHRONIZE
+	process, err := windows.OpenProcess(rights, false, uint32(w.PID))
 	if err != nil {
 		return false
 	}

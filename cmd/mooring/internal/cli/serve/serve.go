@@ -53,7 +53,7 @@ func newServe(env *command.Env) *cobra.Command {
 	flags.StringSliceVar(&f.Narrowing.Only, "only", nil, "of the exposed servers, offer only these `servers`")
 	flags.StringSliceVar(&f.Narrowing.Except, "except", nil, "offer none of these `servers`")
 	flags.StringVar(&f.Server, "server", "", "be the one server of this `name`, with its own names and capabilities")
-	flags.StringVar(&f.Agent, "agent", "", "the `name` of the agent that starts this command, for its limits and disabled_for")
+	flags.StringVar(&f.Agent, "agent", "", "the `name` of the agent that starts this, for its limits and disabled_for")
 	flags.StringArrayVar(&c.onlyIn, "only-in", nil, "with --server, have tools only in the project of this `folder`")
 	flags.BoolVar(&f.Search, "search", false, "offer one tool to search the others, and one to call them")
 	flags.BoolVar(&f.Watch, "watch", false, "reload when the config, or a file that it depends on, changes")
