@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -43,7 +44,7 @@ func transportsCarryACall(t *testing.T, release tree) {
 		server.Expect("call echo", 0)
 		expect.Contains(t, u.callAtTerminal(release, plugins, "y", 0), `"structuredContent":{"text":"hello"}`)
 		server.Expect("call echo", 1)
-	})
+	}, slices.Collect(maps.Keys(transports))...)
 }
 
 func TestAReleasedOAuthPluginLogsInAndRefreshes(t *testing.T) {
