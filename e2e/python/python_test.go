@@ -146,5 +146,6 @@ func TestRequiredScopesAreRegisteredAndAgainForAStepUp(t *testing.T) {
 	m.Expect(4, "mooring login notes", "call", "notes_scopes")
 	m.Login()
 	m.Expect(0, "scopes: [read write]", "call", "notes_scopes")
-	expect.Equal(t, control("report"), `{"logins":3,"registrations":2}`)
+	// The third login has another client, so both tokens of each earlier login can be revoked.
+	expect.Equal(t, control("report"), `{"logins":3,"registrations":2,"revocations":4}`)
 }
