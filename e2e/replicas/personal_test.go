@@ -120,7 +120,7 @@ func TestTwoPeopleUseTheirOwnKeysAtTwoReplicas(t *testing.T) {
 	for range 4 {
 		expect.Equal(t, ann.do("call", "maps_whoami")+bob.do("call", "maps_whoami"), "for ann.for bob.")
 	}
-	everywhere(ann, "maps_blurt", "denied to REDACTED")
+	everywhere(ann, "maps_blurt", "denied to Bearer REDACTED")
 
 	ann.do("visit", o.page)
 	ann.do("tabTo", "Replace your key", "reached")
