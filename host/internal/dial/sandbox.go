@@ -23,7 +23,7 @@ func (d *Server) sandboxOf(server sdk.Server) *session.Sandbox {
 	cfg := d.Resolver().Registry.Config
 	sandbox := &session.Sandbox{Reached: func(host string) {
 		stateDir, err := d.Dialer.StateDir()
-		if err == nil && d.Dialer.Redactor.String(host) == host {
+		if err == nil && d.Dialer.Redactor.For(server.Subject).String(host) == host {
 			err = usedhosts.Of(stateDir, cmp.Or(d.Entry.Layer, cfg.Path), d.Entry.Name).Add(host)
 		}
 		if err != nil {
