@@ -65,6 +65,11 @@ func (c *conn) exchange(ctx context.Context, frame sdk.Frame) (rest io.ReadClose
 	if err != nil {
 		return nil, err
 	}
+	if frame.Method == "tools/call" {
+		if err := c.awaitStream(ctx); err != nil {
+			return nil, err
+		}
+	}
 	s := c.sessionFor(frame)
 	if s.id != "" {
 		req.Header.Set(sessionHeader, s.id)
@@ -78,7 +83,7 @@ func (c *conn) exchange(ctx context.Context, frame sdk.Frame) (rest io.ReadClose
 		s = c.startSession(resp.Header.Get(sessionHeader))
 	case "notifications/initialized":
 		if s.version < firstSessionless {
-			c.listening.Do(func() { c.spawn(func() { c.listen(s) }) })
+			c.listening.Do(func() { c.startListening(s) })
 		}
 	}
 	if !frame.IsRequest {

@@ -20,6 +20,8 @@ const (
 	healthyAfter = 5 * time.Second
 	// maxFruitless bounds the attempts in a row to resume a response.
 	maxFruitless = 4
+	// defaultStreamWait is short, since some servers send no headers until they have an event.
+	defaultStreamWait = 250 * time.Millisecond
 )
 
 const toolsChanged = `{"jsonrpc":"2.0","method":"notifications/tools/list_changed"}`
@@ -101,12 +103,34 @@ func isFinal(err error) bool {
 	return refusal.Status < http.StatusInternalServerError || refusal.Status == http.StatusNotImplemented
 }
 
+// startListening opens the GET stream in the background.
+func (c *conn) startListening(s session) {
+	opening, answered := context.WithTimeout(c.ctx, c.streamWait)
+	c.opening.Store(new(opening.Done()))
+	c.spawn(func() { c.listen(s, answered) })
+}
+
+// awaitStream lets the first GET go ahead of a call. A server may put a call's
+// question on that stream, and drops the question if the stream is not open yet.
+func (c *conn) awaitStream(ctx context.Context) error {
+	if opening := c.opening.Load(); opening != nil {
+		select {
+		case <-*opening:
+		case <-ctx.Done():
+			return sdk.Tag(ctx.Err(), sdk.ErrNotDelivered)
+		}
+	}
+	return nil
+}
+
 // listen keeps the optional GET stream open until Close, or until the server
 // shows that it has none. Nothing that happens to it ends the connection.
-func (c *conn) listen(s session) {
+// It calls answered after each attempt.
+func (c *conn) listen(s session, answered func()) {
 	var r resumer
 	for first := true; ; first = false {
 		body, err := r.open(c.ctx, c, s)
+		answered()
 		switch {
 		case err == nil:
 			if !first && r.cursor.LastID == "" { // Nothing will replay a change that was announced in the gap.

@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/mooring/mooring/plugins/internal/mcphttp"
@@ -40,6 +41,7 @@ func (*transport) Connect(ctx context.Context, link *sdk.Link) (sdk.Conn, error)
 		return nil, err
 	}
 	c := &conn{url: link.Server.URL, limit: link.MaxMessageBytes, client: client, inbox: make(chan received)}
+	c.streamWait = defaultStreamWait
 	c.ctx, c.cancel = context.WithCancel(ctx)
 	return c, nil
 }
@@ -54,6 +56,9 @@ type conn struct {
 	cancel     context.CancelFunc
 	background sync.WaitGroup
 	listening  sync.Once
+	// opening is closed once the server has answered the first GET, or after streamWait.
+	opening    atomic.Pointer[<-chan struct{}]
+	streamWait time.Duration
 
 	mu      sync.Mutex
 	session session

@@ -247,6 +247,43 @@ func TestTheGETStreamComesBack(t *testing.T) {
 	}
 }
 
+func TestACallDoesNotOvertakeTheGETStream(t *testing.T) {
+	mayOpen := make(chan struct{})
+	p := dial(t, legacy, func(w http.ResponseWriter, r *http.Request) {
+		if r.Method != http.MethodGet {
+			events(w, "data: "+response)
+			return
+		}
+		select {
+		case <-mayOpen:
+			events(w)
+		case <-r.Context().Done():
+		}
+		<-r.Context().Done()
+	})
+	p.streamWait = time.Hour
+	p.mustSend("notifications/initialized")
+	impatient, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
+	defer cancel()
+	if _, err := p.send(impatient, "tools/call"); !errors.Is(err, sdk.ErrNotDelivered) {
+		t.Errorf("a call before the stream was open ended with %v", err)
+	}
+	close(mayOpen)
+	p.mustSend("tools/call")
+}
+
+func TestACallGoesAheadIfTheGETIsNeverAnswered(t *testing.T) {
+	p := dial(t, legacy, func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodGet {
+			<-r.Context().Done()
+			return
+		}
+		events(w, "data: "+response)
+	})
+	p.mustSend("notifications/initialized")
+	p.mustSend("tools/call")
+}
+
 func TestARefusedGETStreamIsLeftAlone(t *testing.T) {
 	for _, refuse := range []http.HandlerFunc{plain(405, "", ""), plain(404, "", ""), plain(200, "text/html", "<html>")} {
 		var gets atomic.Int32
