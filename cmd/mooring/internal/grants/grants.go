@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/mooring/mooring/host/config"
+	"github.com/mooring/mooring/internal/fspath"
 	"github.com/mooring/mooring/internal/hostrule"
 )
 
@@ -55,27 +56,20 @@ func (e Entry) mentions() (all []mention) {
 
 // For returns a first sandbox: a private home, the project, the paths and the hosts that
 // the entry mentions, and what is asked for. With no host at all, it allows any public one.
-// A path that the entry mentions is not made writable if it is asked for only to be read.
+// A mentioned path stays read-only if it lies in asked.Read and is not in asked.Write.
 func For(e Entry, asked config.Sandbox) config.Sandbox {
 	s := config.Sandbox{PrivateHome: true}
 	if e.HasProject {
 		s.Write = []string{Project}
 	}
 	s.Read, s.Write = e.addPaths(s.Read, s.Write)
-	s.Write = slices.DeleteFunc(s.Write, func(path string) bool { return isAtOrBelow(path, asked.Read) })
+	s.Write = slices.DeleteFunc(s.Write, func(path string) bool { return fspath.WithinAny(path, asked.Read) })
 	s.Read, s.Write = distinct(s.Read, asked.Read), distinct(s.Write, asked.Write)
 	s.Read = slices.DeleteFunc(s.Read, func(path string) bool { return slices.Contains(s.Write, path) })
 	if s.Hosts = distinct(e.hosts(), asked.Hosts); s.Hosts == nil {
 		s.Hosts = []string{hostrule.Public}
 	}
 	return s
-}
-
-// isAtOrBelow compares paths as a config has them, with slashes.
-func isAtOrBelow(path string, folders []string) bool {
-	return slices.ContainsFunc(folders, func(folder string) bool {
-		return strings.HasPrefix(path+"/", strings.TrimSuffix(folder, "/")+"/")
-	})
 }
 
 func distinct(lists ...[]string) (items []string) {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/mooring/mooring/host/config"
+	"github.com/mooring/mooring/internal/fspath"
 )
 
 // Portable returns an entry that was typed in a project's folder, in a form that suits every clone of the project. Its
@@ -44,7 +45,7 @@ func (e Entry) Portable(project Layer) Entry {
 // in its folder, and search_path is left out, since its folders are this machine's.
 func relativeToFile(s config.Server, file string) config.Server {
 	for _, v := range []*config.Value{&s.Command, &s.Cwd} {
-		if path, _ := v.Literal(); isBelow(filepath.Dir(file), path) {
+		if path, _ := v.Literal(); fspath.Within(path, filepath.Dir(file)) {
 			*v = config.Text(relativePath(filepath.Dir(file), path))
 		}
 	}
@@ -77,7 +78,7 @@ func (p *pathMover) move(v config.Value) config.Value {
 	case inProject != "":
 		p.isRelative = true
 		return config.Text(option + relativePath(p.folder, inProject))
-	case home != "" && isBelow(home, path):
+	case home != "" && fspath.Within(path, home):
 		rest := strings.TrimPrefix(relativePath(home, path), ".")
 		moved, _ := config.ParseValue(config.Text(option).String() + "${HOME}" + config.Text(rest).String())
 		return moved // Each of its parts was a value.
@@ -92,16 +93,11 @@ func (p *pathMover) move(v config.Value) config.Value {
 func (p *pathMover) inProject(path string) string {
 	resolved, _ := filepath.EvalSymlinks(filepath.Dir(path))
 	for _, spelling := range []string{path, filepath.Join(resolved, filepath.Base(path))} {
-		if isBelow(p.root, spelling) {
+		if fspath.Within(spelling, p.root) {
 			return spelling
 		}
 	}
 	return ""
-}
-
-func isBelow(folder, path string) bool {
-	inside, err := filepath.Rel(folder, path)
-	return err == nil && filepath.IsLocal(inside)
 }
 
 // relativePath begins with a dot, so that it is never taken for the name of a command.

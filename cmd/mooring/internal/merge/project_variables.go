@@ -10,6 +10,7 @@ import (
 
 	"github.com/mooring/mooring/cmd/mooring/internal/edit"
 	"github.com/mooring/mooring/host/config"
+	"github.com/mooring/mooring/internal/fspath"
 )
 
 // This file keeps the credentials in a project's variables_file out of its repository.
@@ -27,7 +28,7 @@ func (t *Target) checkProjectVariables(path string) error {
 		return fmt.Errorf("the variables_file of %s waits for trust, %s, or run mooring trust", t.file.Path, remedy)
 	case t.variablesFile() == "" && missing == nil:
 		return fmt.Errorf("%s is there already and is not the project's variables_file, %s", path, remedy)
-	case !isBelow(filepath.Dir(t.file.Path), file.Target()) || file.IsLink():
+	case !fspath.Within(file.Target(), filepath.Dir(t.file.Path)) || file.IsLink():
 		return fmt.Errorf("%s is a link or is outside the project, %s", path, remedy)
 	case gitAgrees(path, "ls-files", "--error-unmatch"):
 		return fmt.Errorf("git tracks %s, %s", path, remedy)
