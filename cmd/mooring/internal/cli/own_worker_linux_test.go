@@ -312,6 +312,10 @@ func TestANewBuildGetsItsOwnWorkerAndTheOldOneKeepsItsClients(t *testing.T) {
 	expect.OK(t, old.Close())
 	awaitEnd(t, oldWorker)
 	inspected(t, fresh)
+
+	// The new worker writes its history as it leaves, so it must be gone before the folder is removed.
+	expect.OK(t, fresh.Close())
+	awaitEnd(t, clients[0].Worker, clients[1].Worker)
 }
 
 func TestWithoutAWorkerTheCommandServesAlone(t *testing.T) {
