@@ -47,7 +47,7 @@ func (p *Provider) isSaidToBeAccessToken(token Claims) bool {
 			return false
 		}
 	}
-	return isSaid || p.audience().claim == "aud"
+	return isSaid || p.isForResource(token) && !token.namesAny("client_id", p.audiences()...)
 }
 
 // introspect asks the provider about a token. The claims that it returns have an issuer and an expiry.

@@ -95,7 +95,11 @@ func (p *Provider) isAccessToken(token signedToken) bool {
 	case isEntras: // Both kinds have roles there, and only an access token names the client that holds it.
 		return c.hasAny("azp", "appid")
 	}
-	// The audience of an ID token is a client, so any other audience shows an access token.
-	isForClient := c.namesAny("aud", p.ClientID, p.AgentClientID) || c.namesAny("azp", p.audiences()...)
+	return p.isForResource(c)
+}
+
+// isForResource reports whether a token's audience is no client. Only an access token has such an audience.
+func (p *Provider) isForResource(token Claims) bool {
+	isForClient := token.namesAny("aud", p.ClientID, p.AgentClientID) || token.namesAny("azp", p.audiences()...)
 	return !isForClient && p.audience().claim == "aud"
 }

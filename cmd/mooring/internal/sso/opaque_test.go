@@ -41,10 +41,25 @@ func TestWhichOpaqueTokensAreRefused(t *testing.T) {
 }
 
 func TestARefreshTokenOfTheRightClientIsRefused(t *testing.T) {
-	p, c := newProvider(Settings{AudienceClaim: "client_id", Audiences: []string{"agents"}})
-	defer p.Close()
-	expect.OK(t, verify(p, c.Opaque("ann", "", with{"client_id": `"agents"`, "token_type": `"Bearer"`})))
-	expect.Error(t, verify(p, c.Opaque("ann", "", with{"client_id": `"agents"`})), auth.ErrInvalidToken, "refresh token")
+	agents := []string{"agents"}
+	for name, test := range map[string]struct {
+		settings Settings
+		claims   with
+	}{
+		"the audience is in another claim": {
+			Settings{AudienceClaim: "client_id", Audiences: agents}, with{"client_id": `"agents"`},
+		},
+		"the audience is the agents' client": {Settings{AgentClientID: "agents", Audiences: agents}, with{}},
+		"the audience is the token's client": {Settings{Audiences: agents}, with{"client_id": `"agents"`}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p, c := newProvider(test.settings)
+			defer p.Close()
+			expect.Error(t, verify(p, c.Opaque("ann", "agents", test.claims)), auth.ErrInvalidToken, "refresh token")
+			test.claims["token_type"] = `"Bearer"`
+			expect.OK(t, verify(p, c.Opaque("ann", "agents", test.claims)))
+		})
+	}
 }
 
 func TestAnOpaqueTokenIsAskedAboutOnceAndStopsWhenRevoked(t *testing.T) {
