@@ -68,6 +68,26 @@ func TestPeopleAndStaticTokensShareAnEndpoint(t *testing.T) {
 	expect.Equal(t, []int{status(token), status(bob), request(t, http.MethodGet, base+"/account", "").status}, []int{200, 401, 404})
 }
 
+func TestNoOpaqueTokenIsKeptOnceItsProviderIsRemoved(t *testing.T) {
+	t.Parallel()
+	company, team := startCompany(t)
+	client := fmt.Sprintf("\nclient_id = \"mooring\"\nclient_secret = %q\n", testissuer.ClientSecret)
+	team = strings.Replace(strings.Replace(team, " }", "\n}", 1), "oidc {", "oidc {"+client, 1)
+	entry := testserver.Start(t, testserver.HTTP).Entry("s")
+	d := newDesk(t, entry+team)
+	p := d.serveTeam()
+	ann, revoked := company.Opaque("ann", publicURL+"/mcp", nil), company.Opaque("ann", publicURL+"/mcp", nil)
+	status := func(token string) int { return p.modernCall("s_echo", "{}", "", bearing(token)...).status }
+	expect.Equal(t, []int{status(ann), status(revoked)}, []int{200, 200})
+
+	d.configure(entry)
+	d.exits(0, "reload")
+	company.Revoke(revoked)
+	d.configure(entry + team)
+	d.exits(0, "reload")
+	expect.Equal(t, []int{status(ann), status(revoked)}, []int{200, 401})
+}
+
 func TestAPersonsTokenIsExchangedAndNeverPassedOn(t *testing.T) {
 	t.Parallel()
 	company, team := startCompany(t)

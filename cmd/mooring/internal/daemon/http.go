@@ -45,9 +45,7 @@ type webServer struct {
 	// store is nil unless the config has a store. provider is nil while the config has no oidc block.
 	store    *store.Postgres
 	provider atomic.Pointer[sso.Provider]
-	// lastProvider has the keys that are known, also after a reload has removed the provider.
-	lastProvider *sso.Provider
-	account      *account.Page
+	account  *account.Page
 	// replaceable is the page's view of store. keys has no Store if nobody can sign in.
 	replaceable *store.Replaceable
 	keys        account.Keys
@@ -112,9 +110,7 @@ func (w *webServer) close() {
 	if w.account != nil {
 		w.account.Close()
 	}
-	if w.lastProvider != nil {
-		w.lastProvider.Close()
-	}
+	w.dropProvider()
 	if w.store != nil {
 		w.store.Close()
 	}

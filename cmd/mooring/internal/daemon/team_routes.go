@@ -123,13 +123,14 @@ func (d *Daemon) setProvider(settings *sso.Settings) {
 	w := d.web
 	if settings == nil {
 		w.mcp.SetProvider(nil)
-		w.provider.Store(nil)
+		w.dropProvider()
 		return
 	}
-	w.lastProvider = sso.New(*settings, w.lastProvider, sso.Options{Log: w.log, Archive: w.archive()})
-	was := w.provider.Swap(w.lastProvider)
+	was := w.provider.Load()
+	next := sso.New(*settings, was, sso.Options{Log: w.log, Archive: w.archive()})
+	w.provider.Store(next)
 	if was == nil || was.Issuer != settings.Issuer || was.AgentClientID != settings.AgentClientID {
-		d.checkRegistration(w.lastProvider)
+		d.checkRegistration(next)
 	}
 	if was != nil && settings.TakesAllOf(&was.Settings) && slices.Equal(was.Scopes, settings.Scopes) {
 		return
@@ -146,6 +147,13 @@ func (d *Daemon) setProvider(settings *sso.Settings) {
 		Scopes:       settings.Scopes,
 		SignInURL:    w.account.LinkURL,
 	})
+}
+
+// dropProvider also ends the requests that go to the provider in the background.
+func (w *webServer) dropProvider() {
+	if was := w.provider.Swap(nil); was != nil {
+		was.Close()
+	}
 }
 
 // verifiedFor is short, since it adds to the time for which a revoked token is still taken.
