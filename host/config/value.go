@@ -91,6 +91,8 @@ type Resolver struct {
 
 	// inFiles finds a variable that Lookup lacks.
 	inFiles func(layer, name string) (value string, isSet bool, _ error)
+	// filesOf returns the files that inFiles looks into, in that order.
+	filesOf func(layer string) []string
 }
 
 // Resolve returns v with each reference replaced. It fails on a file that
@@ -127,7 +129,7 @@ func (r Resolver) resolve(p ref.Part) (string, error) {
 			return p.Default, nil
 		}
 		if !set {
-			return "", fmt.Errorf("variable %s is not set; export it where Mooring runs", p.Text)
+			return "", r.unset(p.Text)
 		}
 		r.Found(p.Text, value)
 		return value, nil
@@ -162,6 +164,17 @@ func (r Resolver) resolve(p ref.Part) (string, error) {
 	default:
 		return p.Text, nil
 	}
+}
+
+// unset names a file without its folder, since a remote client may get the error.
+func (r Resolver) unset(name string) error {
+	err := fmt.Errorf("variable %s is not set; export it where Mooring runs", name)
+	if r.filesOf != nil {
+		if files := r.filesOf(r.Layer); len(files) > 0 {
+			return fmt.Errorf("%w, or put it in the variables_file, %s", err, filepath.Base(files[0]))
+		}
+	}
+	return err
 }
 
 func (r Resolver) escaped(text string) string {

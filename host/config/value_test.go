@@ -34,6 +34,18 @@ func TestResolve(t *testing.T) {
 	}
 }
 
+func TestAnUnsetVariablesErrorNamesTheVariablesFile(t *testing.T) {
+	for hcl, advice := range map[string]string{
+		"":                            "",
+		`variables_file = "team.env"`: ", or put it in the variables_file, team.env",
+	} {
+		references := load(t, write(t, "mooring.hcl", hcl)).Resolver(resolver().Lookup)
+		_, err := value(t, "${UNSET}").Resolve(references)
+		wantError(t, err, "UNSET")
+		same(t, "variable UNSET is not set; export it where Mooring runs"+advice, err.Error())
+	}
+}
+
 func TestResolveFailures(t *testing.T) {
 	_, err := value(t, "hunter2${UNSET}").Resolve(resolver())
 	wantError(t, err, "variable UNSET is not set")

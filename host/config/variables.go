@@ -76,6 +76,7 @@ func (c *Config) Resolver(lookup func(name string) (string, bool)) Resolver {
 		}
 		return asked[name]()
 	}}
+	r.filesOf = c.variablesFiles
 	read := map[string]func() (map[string]string, error){}
 	r.inFiles = func(layer, name string) (string, bool, error) {
 		for _, path := range c.variablesFiles(layer) {

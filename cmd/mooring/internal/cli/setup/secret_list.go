@@ -69,12 +69,17 @@ func runSecretList(ctx context.Context, env *command.Env, _ []string) error {
 		}{secrets})
 	}
 	printSecrets(env, secrets)
+	for _, layer := range cfg.Layers() {
+		if layer.VariablesFile != "" {
+			env.Stderr.Note("This leaves out the variables in %s", layer.VariablesFile)
+		}
+	}
 	return nil
 }
 
 func printSecrets(env *command.Env, secrets []secretJSON) {
 	if len(secrets) == 0 {
-		env.Stderr.Note(`The config refers to no secret. Write one as "${secret("NAME")}"`)
+		env.Stderr.Note(`The config refers to no secret in a store. Write one as "${secret("NAME")}"`)
 		return
 	}
 	var rows [][]terminal.Cell
