@@ -166,7 +166,8 @@ func (r Resolver) resolve(p ref.Part) (string, error) {
 	}
 }
 
-// unset names a file without its folder, since a remote client may get the error.
+// unset returns the error for a variable that is not set. A remote client may get that error, so it names the
+// variables_file without the folder.
 func (r Resolver) unset(name string) error {
 	err := fmt.Errorf("variable %s is not set; export it where Mooring runs", name)
 	if r.filesOf != nil {

@@ -70,9 +70,15 @@ func TestPeopleAndStaticTokensShareAnEndpoint(t *testing.T) {
 
 func TestNoOpaqueTokenIsKeptOnceItsProviderIsRemoved(t *testing.T) {
 	t.Parallel()
-	company, team := startCompany(t)
-	client := fmt.Sprintf("\nclient_id = \"mooring\"\nclient_secret = %q\n", testissuer.ClientSecret)
-	team = strings.Replace(strings.Replace(team, " }", "\n}", 1), "oidc {", "oidc {"+client, 1)
+	company, _ := startCompany(t)
+	team := fmt.Sprintf(`
+		oidc {
+			issuer        = %q
+			client_id     = "mooring"
+			client_secret = %q
+		}
+		client "staff" { claims = { groups = "ann" } }
+	`, company.URL, testissuer.ClientSecret)
 	entry := testserver.Start(t, testserver.HTTP).Entry("s")
 	d := newDesk(t, entry+team)
 	p := d.serveTeam()

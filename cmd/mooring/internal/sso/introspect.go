@@ -35,7 +35,8 @@ func (p *Provider) checkOpaque(ctx context.Context, raw string) (Claims, error) 
 	return token, cmp.Or(checkTime(token), p.audience().check(token))
 }
 
-// isSaidToBeAccessToken needs the provider's word for that if the audience is a client, as a refresh token's is too.
+// isSaidToBeAccessToken takes a token with no stated type only if its audience is a resource.
+// A token whose audience is a client could be a refresh token.
 func (p *Provider) isSaidToBeAccessToken(token Claims) bool {
 	isSaid := false
 	for _, mark := range []string{"token_type", "token_use", "typ"} {
@@ -47,7 +48,11 @@ func (p *Provider) isSaidToBeAccessToken(token Claims) bool {
 			return false
 		}
 	}
-	return isSaid || p.isForResource(token) && !token.namesAny("client_id", p.audiences()...)
+	if isSaid {
+		return true
+	}
+	isForOwnClient := token.namesAny("client_id", p.audiences()...)
+	return p.isForResource(token) && !isForOwnClient
 }
 
 // introspect asks the provider about a token. The claims that it returns have an issuer and an expiry.
